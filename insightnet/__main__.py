@@ -1,0 +1,3 @@
+from insightnet.cli import main
+
+main(prog_name="insightnet")

@@ -1,0 +1,126 @@
+"""A model on disk: weights, tokenizer, taxonomy and thresholds under one checksummed manifest.
+
+A training checkpoint is a bundle with float weights and no graphs. A serving bundle has int8
+weights and ONNX graphs that refer to them.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from tokenizers import Tokenizer
+
+from insightnet.errors import InsightNetError
+from insightnet.taxonomy import Taxonomy, load_taxonomy
+
+FORMAT_VERSION = 1
+DEFAULT_BUNDLE = Path(__file__).parents[1] / "default_bundle"
+
+MANIFEST = "manifest.json"
+WEIGHTS = "weights.safetensors"
+TOKENIZER = "tokenizer.json"
+TAXONOMY = "taxonomy.csv"
+ENCODER = "encoder.onnx"
+DECODER = "decoder.onnx"
+PROBE = "probe.onnx"
+GRAPHS = (ENCODER, DECODER, PROBE)
+
+
+class Architecture(msgspec.Struct, frozen=True, kw_only=True):
+    pieces: int
+    topics: int
+    output_pieces: tuple[int, ...]
+    """The word pieces that the decoder can write without copying them from the review."""
+    width: int
+    heads: int
+    head_width: int
+    feed_forward_width: int
+    encoder_layers: int
+    decoder_layers: int
+
+
+class Thresholds(msgspec.Struct, frozen=True, kw_only=True):
+    """The probability from which each answer counts as yes."""
+
+    candidate: float = 0.1
+    """A topic head's score, from which the polarity prompt is asked about the topic."""
+    polarity: float = 0.45
+    new_topic: float = 0.3
+    """The probability of a generated name, from which it may stand outside the taxonomy."""
+    verbatim: float = 0.5
+    sentiment: float = 0.5
+    complaint: float = 0.5
+    suggestion: float = 0.5
+
+
+class ExportCheck(msgspec.Struct, frozen=True, kw_only=True):
+    """(topic, polarity) micro-F1 on the labelled file that gated the export."""
+
+    labelled: str
+    reviews: int
+    float_f1: float
+    int8_f1: float
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    name: str
+    generation: int
+    """Orders models: of two results for one record, the later generation's counts."""
+    thresholds: Thresholds
+    export_check: ExportCheck | None = None
+    sha256: dict[str, str] = {}
+    architecture: Architecture
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    manifest: Manifest
+    tokenizer: Tokenizer
+    taxonomy: Taxonomy
+
+    @property
+    def model_id(self) -> str:
+        """The name, and a digest of all that decides the model's answers."""
+        decisive = msgspec.json.encode([self.manifest.sha256, self.manifest.thresholds])
+        return f"{self.manifest.name}-{hashlib.sha256(decisive).hexdigest()[:8]}"
+
+
+def load_bundle(folder: Path) -> Bundle:
+    """Opens a bundle, after checking its format version and every file's checksum."""
+    try:
+        raw = (folder / MANIFEST).read_bytes()
+        version = msgspec.json.decode(raw, type=_Versioned).format_version
+        if version != FORMAT_VERSION:
+            raise InsightNetError(
+                f"{folder} has bundle format {version}, and this InsightNet reads format "
+                f"{FORMAT_VERSION}: upgrade InsightNet"
+            )
+        manifest = msgspec.json.decode(raw, type=Manifest)
+        for name in {WEIGHTS, TOKENIZER, TAXONOMY, *manifest.sha256}:
+            if _sha256(folder / name) != manifest.sha256.get(name):
+                raise InsightNetError(f"{folder / name} doesn't match its checksum in {MANIFEST}")
+    except (OSError, msgspec.DecodeError) as error:
+        raise InsightNetError(f"{folder} is not a model bundle: {error}") from error
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    return Bundle(folder, manifest, tokenizer, load_taxonomy(folder / TAXONOMY))
+
+
+def seal_bundle(folder: Path, manifest: Manifest) -> Bundle:
+    """Writes `manifest`, with the checksums of the files now in `folder`."""
+    names = (WEIGHTS, TOKENIZER, TAXONOMY, *GRAPHS)
+    sha256 = {name: _sha256(folder / name) for name in names if (folder / name).exists()}
+    encoded = msgspec.json.encode(msgspec.structs.replace(manifest, sha256=sha256))
+    (folder / MANIFEST).write_bytes(msgspec.json.format(encoded, indent=1) + b"\n")
+    return load_bundle(folder)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
