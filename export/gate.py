@@ -1,0 +1,74 @@
+"""Exports a checkpoint as a serving bundle, unless int8 costs too much accuracy."""
+
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from export.graphs import write_graphs
+from export.int8 import to_int8
+from export.reference import float_engine
+from export.weights import load_model, save_weights
+from insightnet.api import InsightNet
+from insightnet.errors import InsightNetError
+from insightnet.labelled import load_labelled
+from insightnet.model.bundle import (
+    ENCODER,
+    MANIFEST,
+    TAXONOMY,
+    TOKENIZER,
+    ExportCheck,
+    load_bundle,
+    seal_bundle,
+)
+from insightnet.scoring import evaluate
+
+MAX_F1_LOSS = 0.005
+
+
+def export_bundle(checkpoint: Path, out: Path, labelled_path: Path) -> ExportCheck:
+    """`out` is written only if the check passes, so a failed export leaves an old bundle whole."""
+    is_bundle = (out / MANIFEST).exists() and (out / ENCODER).exists()
+    if out.exists() and not is_bundle and any(out.iterdir()):
+        raise InsightNetError(f"{out} holds something other than a serving bundle: choose another")
+    source = load_bundle(checkpoint)
+    labelled = load_labelled(labelled_path)
+    model = load_model(source)
+    float_f1 = evaluate(float_engine(source, model), labelled).insights.f1
+    if not float_f1:
+        raise InsightNetError(
+            f"the checkpoint finds none of the insights in {labelled_path}, so that file can't "
+            "check the export: pass --labelled with reviews labelled on the checkpoint's taxonomy"
+        )
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".export-") as temporary:
+        staging = Path(temporary)
+        int8_model = to_int8(model)
+        save_weights(int8_model, staging)
+        write_graphs(int8_model, staging)
+        for name in (TOKENIZER, TAXONOMY):
+            shutil.copyfile(checkpoint / name, staging / name)
+        manifest = replace(source.manifest, generation=int(time.time()))
+        seal_bundle(staging, manifest)
+
+        int8_f1 = evaluate(InsightNet(staging).engine, labelled).insights.f1
+        if float_f1 - int8_f1 > MAX_F1_LOSS:
+            raise InsightNetError(
+                f"export refused: F1 on {labelled_path} falls from {float_f1:.4f} to "
+                f"{int8_f1:.4f} in int8, by more than {MAX_F1_LOSS}"
+            )
+        check = ExportCheck(
+            labelled=labelled_path.name,
+            reviews=len(labelled),
+            float_f1=round(float_f1, 4),
+            int8_f1=round(int8_f1, 4),
+        )
+        seal_bundle(staging, replace(manifest, export_check=check))
+        out.mkdir(exist_ok=True)
+        # Renaming leaves the old weights intact for a process that has them mapped.
+        for file in list(staging.iterdir()):
+            file.replace(out / file.name)
+    return check

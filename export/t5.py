@@ -1,0 +1,117 @@
+"""T5's layers, with Q, K and V in one matrix and both feed-forward inputs in another."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from insightnet.model.bundle import Architecture
+
+BUCKETS = 32
+MAX_DISTANCE = 128
+MASKED = -1e4
+"""Added to an attention score to hide its key. Finite, so that half precision can hold it."""
+
+
+class Projection(nn.Linear):
+    """A large matrix with no bias: the kind that an export turns into int8."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, bias=False)
+
+
+def norm(shape: Architecture) -> nn.RMSNorm:
+    return nn.RMSNorm(shape.width, eps=1e-6)
+
+
+def split_heads(states: Tensor, heads: int) -> Tensor:
+    """[row, position, heads * head width] to [row, head, position, head width]."""
+    return torch.unflatten(states, 2, (heads, -1)).transpose(1, 2)
+
+
+def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+    """T5's unscaled attention. Keys and values come with heads split, as they are cached."""
+    query = split_heads(query, keys.shape[1])
+    mixed = functional.scaled_dot_product_attention(query, keys, values, attn_mask=bias, scale=1.0)
+    return mixed.transpose(1, 2).flatten(2)
+
+
+class PositionBias(nn.Module):
+    """T5's attention bias by relative position: exact when near, and logarithmic when far."""
+
+    buckets: Tensor
+
+    def __init__(self, shape: Architecture, *, bidirectional: bool) -> None:
+        super().__init__()
+        self.table = nn.Parameter(torch.zeros(BUCKETS, shape.heads), requires_grad=False)
+        ahead = range(-MAX_DISTANCE, MAX_DISTANCE + 1)
+        buckets = torch.tensor([_bucket(offset, bidirectional) for offset in ahead])
+        self.register_buffer("buckets", buckets, persistent=False)
+
+    def forward(self, ahead: Tensor) -> Tensor:
+        """Maps [row, query, key] offsets of the key to a [row, head, query, key] bias."""
+        by_offset = functional.embedding(self.buckets, self.table)
+        offsets = ahead.clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
+        return functional.embedding(offsets, by_offset).permute(0, 3, 1, 2)
+
+
+def _bucket(ahead: int, bidirectional: bool) -> int:
+    count = BUCKETS // 2 if bidirectional else BUCKETS
+    first = count if bidirectional and ahead > 0 else 0
+    distance = abs(ahead) if bidirectional else max(-ahead, 0)
+    exact = count // 2
+    if distance < exact:
+        return first + distance
+    scaled = math.log(distance / exact) / math.log(MAX_DISTANCE / exact) * (count - exact)
+    return first + min(exact + int(scaled), count - 1)
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.heads = shape.heads
+        self.inner = shape.heads * shape.head_width
+        self.norm = norm(shape)
+        self.qkv = Projection(shape.width, 3 * self.inner)
+        self.out = Projection(self.inner, shape.width)
+
+    def forward(
+        self, states: Tensor, bias: Tensor, past: Sequence[Tensor] = ()
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Returns the new states, and the keys and values with those of `past` in front."""
+        query, keys, values = self.qkv(self.norm(states)).split(self.inner, dim=-1)
+        keys, values = split_heads(keys, self.heads), split_heads(values, self.heads)
+        if past:
+            keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
+        return states + self.out(attend(query, keys, values, bias)), keys, values
+
+
+class CrossAttention(nn.Module):
+    """Its keys and values come from the encoder, once for all of a review's prompts."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        inner = shape.heads * shape.head_width
+        self.norm = norm(shape)
+        self.query = Projection(shape.width, inner)
+        self.out = Projection(inner, shape.width)
+
+    def forward(self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+        mixed: Tensor = self.out(attend(self.query(self.norm(states)), keys, values, bias))
+        return states + mixed
+
+
+class FeedForward(nn.Module):
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.inner = shape.feed_forward_width
+        self.norm = norm(shape)
+        self.gate_and_value = Projection(shape.width, 2 * self.inner)
+        self.out = Projection(self.inner, shape.width)
+
+    def forward(self, states: Tensor) -> Tensor:
+        gate, value = self.gate_and_value(self.norm(states)).split(self.inner, dim=-1)
+        change: Tensor = self.out(functional.gelu(gate, approximate="tanh") * value)
+        return states + change

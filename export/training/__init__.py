@@ -1,0 +1,1 @@
+"""Fine-tuning: examples, losses, the loop and its checkpoints."""
