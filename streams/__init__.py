@@ -1,0 +1,1 @@
+"""What runs as a service: the Faust agents, counting, monitoring and the demo."""

@@ -1,0 +1,1 @@
+"""The stateful role: insight events in, exact windowed counts out."""

@@ -1,0 +1,103 @@
+"""What the count agent does with a micro-batch of insight events, and with its partitions."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import filelock
+import msgspec
+from aiokafka.partitioner import murmur2
+
+from insightnet.errors import InvalidReviewError
+from insightnet.events import InsightEvent
+from insightnet.model.phases import timed
+from streams.count.contributions import Contribution, contribution_of
+from streams.count.partition import CounterContext, PartitionCounter
+from streams.dead_letters import send_dead_letters
+from streams.kafka.records import LAST_TIMESTAMP_MS, Record
+from streams.monitoring import metrics
+
+_EVENT = msgspec.json.Decoder(InsightEvent)
+
+
+class CountAgent:
+    """`tasks` runs each owned partition's counter, and fails with it."""
+
+    def __init__(self, context: CounterContext, tasks: asyncio.TaskGroup) -> None:
+        self._context = context
+        self._tasks = tasks
+        self._counters: dict[int, PartitionCounter] = {}
+        self._running: list[asyncio.Task[None]] = []
+
+    async def handle(self, records: list[Record]) -> None:
+        """Each record ends in the changelog, as outranked, or as a dead letter."""
+        by_partition: dict[int, list[Contribution]] = defaultdict(list)
+        events, refused = [], []
+        with timed(metrics.observe_stage, "count"):
+            for record in records:
+                try:
+                    event, contribution = _read(record, self._context.partitions)
+                except InvalidReviewError as error:
+                    refused.append((record, error))
+                else:
+                    events.append(event)
+                    by_partition[record.partition].append(contribution)
+            counting = (self._counters[p].count(batch) for p, batch in by_partition.items())
+            applied = sum(await asyncio.gather(*counting))
+        context = self._context
+        await send_dead_letters(context.sender, context.topics.dead_letters_topic, refused)
+        metrics.COUNTED.labels("applied").inc(applied)
+        metrics.COUNTED.labels("ignored").inc(len(events) - applied)
+        metrics.observe_end_to_end("count", events)
+
+    async def own(self, partitions: set[int]) -> None:
+        """Lets go of all partitions, and takes up these."""
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        self._counters = {number: PartitionCounter(self._context, number) for number in partitions}
+        self._running = [self._tasks.create_task(c.run()) for c in self._counters.values()]
+
+    @property
+    def recovered(self) -> bool:
+        return all(counter.recovered for counter in self._counters.values())
+
+    async def flush(self) -> None:
+        await asyncio.gather(*(counter.flush() for counter in self._counters.values()))
+
+
+def partition_of(product_id: str, partitions: int) -> int:
+    """Where Java's default partitioner puts a record with this key."""
+    return int(murmur2(product_id.encode()) & 0x7FFFFFFF) % partitions
+
+
+def _read(record: Record, partitions: int) -> tuple[InsightEvent, Contribution]:
+    try:
+        event = _EVENT.decode(record.value or b"")
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise InvalidReviewError("invalid_event", "the record is not an insight event") from None
+    # A product that is split over partitions would be counted in both.
+    if (home := partition_of(event.product_id, partitions)) != record.partition:
+        raise InvalidReviewError("misplaced_event", f"the event belongs in partition {home}")
+    contribution = contribution_of(event, fallback_time=record.origin[0] // 1000)
+    if not 0 <= contribution.time <= LAST_TIMESTAMP_MS // 1000:
+        raise InvalidReviewError("invalid_event", "the event's time is out of range")
+    return event, contribution
+
+
+@contextmanager
+def claim_folder(state_dir: Path) -> Iterator[Path]:
+    """The first numbered folder that no other worker holds, so workers may share a --state-dir."""
+    for number in count():
+        folder = state_dir / str(number)
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = filelock.FileLock(folder / "lock").acquire(blocking=False)
+        except filelock.Timeout:
+            continue
+        with lock:
+            yield folder
+        return

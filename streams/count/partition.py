@@ -1,0 +1,128 @@
+"""The counter of one partition, for as long as this worker owns it.
+
+Kafka doesn't fence a former owner, which may thaw and write on. So the owner follows both of its
+topics for good: any changelog row is safe to merge, and a stale count is published over.
+"""
+
+import asyncio
+import logging
+import shutil
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from insightnet.events import digest
+from streams.count import changelog
+from streams.count.contributions import Contribution
+from streams.count.ledger import Ledger
+from streams.count.publisher import Publisher
+from streams.count.windows import WindowSize
+from streams.kafka.connection import Connection
+from streams.kafka.reader import Offsets, Reader, open_reader
+from streams.kafka.records import Record
+from streams.kafka.sender import Sender
+from streams.monitoring import metrics
+from streams.settings import TopicSettings
+
+log = logging.getLogger(__name__)
+
+LEDGER_LAYOUT = 1
+"""Part of a ledger's folder name. A new layout starts a new ledger, which the changelog fills."""
+
+
+@dataclass(frozen=True)
+class CounterContext:
+    connection: Connection
+    sender: Sender
+    topics: TopicSettings
+    partitions: int
+    sizes: tuple[WindowSize, ...]
+    folder: Path
+
+
+class PartitionCounter:
+    def __init__(self, context: CounterContext, partition: int) -> None:
+        self._context = context
+        self._partition = partition
+        self._changelog = context.topics.changelog_topic
+        self._counts = context.topics.counts_topic
+        self._opened = asyncio.Event()
+        self._ledger: Ledger
+        self._publisher: Publisher
+        self.recovered = False
+
+    async def count(self, contributions: list[Contribution]) -> int:
+        """Returns how many were new, once they are safe in the changelog.
+
+        It needn't wait for recovery, since the order of merges doesn't matter.
+        """
+        await self._opened.wait()
+        sender, place = self._context.sender, (self._changelog, self._partition)
+        winners = self._ledger.winners(contributions)
+        # The changelog comes first, so the ledger never holds what a next owner wouldn't get.
+        await sender.send([changelog.to_row(*place, winner) for winner in winners])
+        superseded, windows = self._ledger.merge(winners)
+        self._publisher.hurry(windows)
+        await sender.send([changelog.to_tombstone(*place, old) for old in superseded])
+        return len(winners)
+
+    async def flush(self) -> None:
+        """Waits until what has been counted is published, unless recovery still forbids that."""
+        if self.recovered:
+            await self._publisher.flush()
+
+    async def run(self) -> None:
+        """Recovers, and then follows and publishes until cancelled."""
+        context, partition = self._context, self._partition
+        started = time.monotonic()
+        followed = [(self._changelog, partition), (self._counts, partition)]
+        async with open_reader(context.connection, followed) as reader:
+            header = await changelog.read_header(
+                reader, context.sender, self._changelog, partition, context.partitions
+            )
+            ends = await reader.ends()
+            with closing(self._open_ledger(header, ends)) as self._ledger:
+                self._publisher = Publisher(self._ledger, context.sender, self._counts, partition)
+                self._opened.set()
+                await self._recover(reader, ends)
+                seconds = round(time.monotonic() - started, 1)
+                log.info("recovered", extra={"partition": partition, "seconds": seconds})
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(self._publisher.run())
+                    while True:
+                        await self._take_in(await reader.poll(wait_ms=5000))
+
+    def _open_ledger(self, header: changelog.Header, ends: Offsets) -> Ledger:
+        """Starts anew unless the ledger on disk is of this changelog and these windows."""
+        context = self._context
+        identity = digest([LEDGER_LAYOUT, header.id, context.sizes])
+        folder = context.folder / f"partition-{self._partition}-{identity}"
+        for other in set(context.folder.glob(f"partition-{self._partition}-*")) - {folder}:
+            shutil.rmtree(other)
+        ledger = Ledger(folder, context.sizes)
+        if all(ledger.position(place.topic) <= end for place, end in ends.items()):
+            return ledger
+        log.warning(
+            "state is ahead of its topics; rebuilding", extra={"partition": self._partition}
+        )
+        ledger.close()
+        shutil.rmtree(folder)
+        return Ledger(folder, context.sizes)
+
+    async def _recover(self, reader: Reader, ends: Offsets) -> None:
+        reader.seek({place: self._ledger.position(place.topic) for place in ends})
+        with metrics.RECOVERING.track_inprogress():
+            async for records in reader.until(ends):
+                await self._take_in(records)
+        self.recovered = True
+
+    async def _take_in(self, records: list[Record]) -> None:
+        ledger = self._ledger
+        ledger.merge(changelog.from_rows(r for r in records if r.topic == self._changelog))
+        ledger.note_published(
+            (r.key, r.value, r.offset) for r in records if r.topic == self._counts and r.key
+        )
+        for topic, offset in {record.topic: record.offset for record in records}.items():
+            ledger.set_position(topic, offset + 1)
+        await asyncio.sleep(0)  # A poll with records at hand doesn't yield to the event loop.

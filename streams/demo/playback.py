@@ -1,0 +1,81 @@
+"""Plays a file through a running worker, and reads back from Kafka all that comes of it."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from streams.kafka.connection import Connection
+from streams.kafka.reader import Offsets, Reader, open_reader
+from streams.kafka.records import Record
+from streams.kafka.sender import open_sender
+from streams.kafka.stage import Stage
+from streams.kafka.topics import partitions_of
+from streams.publishing import in_chunks, review_records
+from streams.settings import TopicSettings
+from streams.worker import Worker
+
+# The in-process broker keeps only 5 MB a partition, so the file is paced by the slowest reader.
+CHUNK_BYTES = 120_000
+BYTES_EACH = 100
+CHUNKS_AHEAD = 3
+POLL_SECONDS = 0.02
+
+
+async def play(
+    file: Path,
+    connection: Connection,
+    topics: TopicSettings,
+    worker: Worker,
+    on_records: Callable[[list[Record]], None],
+) -> int:
+    """Returns the number of lines played, once `on_records` has had every result."""
+    outputs = (topics.insights_topic, topics.counts_topic, topics.dead_letters_topic)
+    partitions = await partitions_of(connection, *outputs)
+    played = 0
+    async with (
+        # Never resetting makes a record that the broker has dropped an error, not a gap.
+        open_reader(connection, partitions, auto_offset_reset="none") as reader,
+        open_sender(connection) as sender,
+        asyncio.TaskGroup() as tasks,
+    ):
+        reader.seek(dict.fromkeys(reader.partitions, 0))
+        reading = tasks.create_task(_read(reader, on_records))
+        ahead: deque[Offsets] = deque()
+        for chunk in in_chunks(review_records(file, topics.reviews_topic), CHUNK_BYTES, BYTES_EACH):
+            if len(ahead) == CHUNKS_AHEAD:
+                await _settle(ahead.popleft(), worker, reader, topics)
+            written = await sender.send([line.record for line in chunk])
+            ahead.append({place.topic_partition: place.offset + 1 for place in written})
+            played += len(chunk)
+        for ends in ahead:
+            await _settle(ends, worker, reader, topics)
+        await worker.drain()
+        await _catch_up(reader, await reader.ends())
+        reading.cancel()
+    return played
+
+
+async def _read(reader: Reader, on_records: Callable[[list[Record]], None]) -> None:
+    while True:
+        on_records(await reader.poll())
+        await asyncio.sleep(0)
+
+
+async def _settle(reviews: Offsets, worker: Worker, reader: Reader, topics: TopicSettings) -> None:
+    """Waits until these reviews have been inferred and counted, and their results read."""
+    await _handled(worker.stages["infer"], reviews)
+    ends = await reader.ends()
+    events = {tp: end for tp, end in ends.items() if tp.topic == topics.insights_topic}
+    await _handled(worker.stages["count"], events)
+    await _catch_up(reader, ends)
+
+
+async def _handled(stage: Stage, ends: Offsets) -> None:
+    while any(stage.position(*tp) < end for tp, end in ends.items()):  # noqa: ASYNC110
+        await asyncio.sleep(POLL_SECONDS)
+
+
+async def _catch_up(reader: Reader, ends: Offsets) -> None:
+    while any(at < ends[tp] for tp, at in (await reader.positions()).items()):  # noqa: ASYNC110
+        await asyncio.sleep(POLL_SECONDS)

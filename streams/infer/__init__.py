@@ -1,0 +1,1 @@
+"""The stateless role: reviews in, insight events out."""

@@ -1,0 +1,72 @@
+"""What the infer agent does with a micro-batch of review records."""
+
+import asyncio
+import logging
+import time
+
+from insightnet.errors import InvalidReviewError
+from insightnet.events import InsightEvent
+from insightnet.model.phases import timed
+from streams.dead_letters import send_dead_letters
+from streams.infer.encoding import to_record
+from streams.infer.scorer import Outcome, Scorer
+from streams.kafka.connection import RETRY_SECONDS
+from streams.kafka.records import Record
+from streams.kafka.sender import Sender
+from streams.monitoring import metrics
+from streams.settings import InferSettings, TopicSettings
+
+log = logging.getLogger(__name__)
+
+
+class InferAgent:
+    def __init__(
+        self, scorer: Scorer, sender: Sender, topics: TopicSettings, settings: InferSettings
+    ) -> None:
+        self._scorer = scorer
+        self._sender = sender
+        self._topics = topics
+        self._settings = settings
+        self._scoring_since: list[float] = []
+
+    async def handle(self, records: list[Record]) -> None:
+        """Each record ends as an event or as a dead letter, and Kafka has them all on return."""
+        refused = await self.emit_events(records)
+        await send_dead_letters(self._sender, self._topics.dead_letters_topic, refused)
+
+    async def emit_events(self, records: list[Record]) -> list[tuple[Record, InvalidReviewError]]:
+        """Returns the records that got no event."""
+        outcomes = await self._score(records)
+        events = [outcome for outcome in outcomes if isinstance(outcome, InsightEvent)]
+        with timed(metrics.observe_stage, "send"):
+            topic, with_text = self._topics.insights_topic, self._settings.event_text
+            await self._sender.send([to_record(topic, e, with_text=with_text) for e in events])
+        _count_delivered(events)
+        paired = zip(records, outcomes, strict=True)
+        return [
+            (record, error) for record, error in paired if isinstance(error, InvalidReviewError)
+        ]
+
+    @property
+    def busy_seconds(self) -> float:
+        """For how long the oldest batch has been with the model."""
+        return time.monotonic() - min(self._scoring_since, default=time.monotonic())
+
+    async def _score(self, records: list[Record]) -> list[Outcome]:
+        while True:
+            self._scoring_since.append(started := time.monotonic())
+            try:
+                return await asyncio.to_thread(self._scorer.score, records)
+            except ConnectionError as outage:
+                log.warning("waiting for the schema registry", extra={"cause": str(outage)})
+            finally:
+                self._scoring_since.remove(started)
+            await asyncio.sleep(RETRY_SECONDS)
+
+
+def _count_delivered(events: list[InsightEvent]) -> None:
+    metrics.REVIEWS.inc(len(events))
+    metrics.observe_end_to_end("infer", events)
+    for event in events:
+        for insight in event.insights:
+            metrics.INSIGHTS.labels(insight.status, insight.polarity).inc()

@@ -1,0 +1,83 @@
+"""Turns a batch of records into events, so that one bad record takes no other with it."""
+
+import logging
+from collections.abc import Sequence
+
+from insightnet.api import InsightNet
+from insightnet.cli.settings import ModelSettings
+from insightnet.errors import InsightNetError, InvalidReviewError
+from insightnet.events import InsightEvent
+from insightnet.model.phases import timed
+from insightnet.review import Review
+from streams.infer.intake import Intake
+from streams.kafka.records import Record
+from streams.monitoring import metrics
+from streams.settings import InferSettings
+
+log = logging.getLogger(__name__)
+
+Outcome = InsightEvent | InvalidReviewError
+
+_KNOWN_GOOD = Review(
+    review_id="check", product_id="check", text="Very comfortable, but the zipper broke in a week."
+)
+
+
+class Scorer:
+    """Its methods block, and may run on several threads."""
+
+    def __init__(self, net: InsightNet, intake: Intake) -> None:
+        self.net = net
+        self._intake = intake
+
+    def score(self, records: Sequence[Record]) -> list[Outcome]:
+        """One outcome for each record. Raises only for a fault that no record is to blame for."""
+        outcomes: dict[int, Outcome] = {}
+        reviews: dict[int, Review] = {}
+        with timed(metrics.observe_stage, "parse"):
+            for index, record in enumerate(records):
+                try:
+                    reviews[index] = self._intake.read(record)
+                except InvalidReviewError as error:
+                    outcomes[index] = error
+        scored = self._isolate(list(reviews.values()), [records[index] for index in reviews])
+        outcomes.update(zip(reviews, scored, strict=True))
+        return [outcomes[index] for index in range(len(records))]
+
+    def check(self) -> None:
+        """Raises if the model fails on a review that is known to be harmless."""
+        try:
+            self.net.events([_KNOWN_GOOD], [None])
+        except Exception as error:
+            raise InsightNetError(f"the model fails on every review: {error!r}") from error
+
+    def _isolate(self, reviews: list[Review], records: list[Record]) -> Sequence[Outcome]:
+        """Halves a failing batch until the review that makes it fail stands alone."""
+        try:
+            return self.net.events(reviews, [record.source for record in records])
+        except Exception as error:
+            self.check()
+            if len(reviews) == 1:
+                place = {"partition": records[0].partition, "offset": records[0].offset}
+                log.exception("inference failed", extra=place)
+                detail = f"the model raised {type(error).__name__}"
+                return [InvalidReviewError("inference_failed", detail)]
+        half = len(reviews) // 2
+        return [
+            *self._isolate(reviews[:half], records[:half]),
+            *self._isolate(reviews[half:], records[half:]),
+        ]
+
+
+def load_scorer(model: ModelSettings, settings: InferSettings) -> Scorer:
+    intake = Intake(settings)
+    net = InsightNet(
+        model.model,
+        threads=model.threads,
+        generation=settings.generation,
+        observe=metrics.observe_stage,
+    )
+    scorer = Scorer(net, intake)
+    scorer.check()
+    metrics.MODEL.info({"model": net.model_id, "generation": str(net.generation)})
+    return scorer

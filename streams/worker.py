@@ -1,0 +1,140 @@
+"""Puts a worker together from its roles, runs it, and drains it."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from insightnet.cli.settings import ModelSettings
+from streams.count.agent import CountAgent, claim_folder
+from streams.count.partition import CounterContext
+from streams.count.windows import parse_sizes
+from streams.infer.agent import InferAgent
+from streams.infer.scorer import load_scorer
+from streams.kafka.batching import BatchLimits
+from streams.kafka.connection import Connection
+from streams.kafka.faust_driver import Membership
+from streams.kafka.sender import open_sender
+from streams.kafka.stage import Stage
+from streams.kafka.topics import prepare_topics
+from streams.settings import CountSettings, InferSettings, TopicSettings, WorkerSettings
+
+log = logging.getLogger(__name__)
+
+CONCURRENT_INFER_BATCHES = 2
+"""One batch keeps the model's threads busy while the other is parsed or sent."""
+COUNT_BATCHES = BatchLimits(records=500, wait_seconds=0.02, concurrent=1, bytes=2**20)
+
+
+@dataclass(frozen=True)
+class WorkerConfig:
+    worker: WorkerSettings
+    topics: TopicSettings
+    model: ModelSettings
+    infer: InferSettings
+    count: CountSettings
+
+    @property
+    def read_topics(self) -> list[str]:
+        t = self.topics
+        counted = [t.insights_topic, t.counts_topic, t.changelog_topic]
+        return [t.reviews_topic] * self.worker.infers + counted * self.worker.counts
+
+    @property
+    def written_topics(self) -> list[str]:
+        t = self.topics
+        counted = [t.counts_topic, t.changelog_topic]
+        inferred = [t.insights_topic]
+        return [t.dead_letters_topic, *inferred * self.worker.infers, *counted * self.worker.counts]
+
+    @property
+    def used_topics(self) -> list[str]:
+        return sorted({*self.read_topics, *self.written_topics})
+
+
+class Worker:
+    def __init__(self, connection: Connection, config: WorkerConfig) -> None:
+        self._connection = connection
+        self._config = config
+        self.stages: dict[str, Stage] = {}
+        self._infer: InferAgent | None = None
+        self._count: CountAgent | None = None
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Runs the agents beside the body. If one fails, the body is cancelled and this raises."""
+        config, connection = self._config, self._connection
+        topics, infer = config.topics, config.infer
+        sizes = parse_sizes(config.count.windows)
+        scorer = None
+        if config.worker.infers:
+            scorer = await asyncio.to_thread(load_scorer, config.model, infer)
+        layouts = await prepare_topics(connection, topics, config.used_topics)
+        async with AsyncExitStack() as stack:
+            sender = await stack.enter_async_context(open_sender(connection))
+            if config.worker.counts:
+                folder = stack.enter_context(claim_folder(config.worker.state_dir))
+            tasks = await stack.enter_async_context(asyncio.TaskGroup())
+            if scorer:
+                self._infer = InferAgent(scorer, sender, topics, infer)
+                wait_seconds = infer.batch_wait_ms / 1000
+                self.stages["infer"] = Stage(
+                    "infer",
+                    topics.reviews_topic,
+                    self._membership("infer", config.worker.start_offset),
+                    self._infer.handle,
+                    BatchLimits(infer.batch_size, wait_seconds, CONCURRENT_INFER_BATCHES),
+                )
+            if config.worker.counts:
+                partitions = layouts[topics.insights_topic].partitions
+                context = CounterContext(connection, sender, topics, partitions, sizes, folder)
+                self._count = CountAgent(context, tasks)
+                self.stages["count"] = Stage(
+                    "count",
+                    topics.insights_topic,
+                    self._membership("count", "earliest"),
+                    self._count.handle,
+                    COUNT_BATCHES,
+                    self._count.own,
+                )
+            running = [tasks.create_task(stage.run()) for stage in self.stages.values()]
+            yield
+            for task in running:
+                task.cancel()
+            await asyncio.wait(running)
+            if self._count:
+                await self._count.own(set())
+
+    async def drain(self) -> None:
+        """Finishes the records in hand, publishes their counts, and commits."""
+        for stage in self.stages.values():
+            await stage.drain()
+        if self._count:
+            await self._count.flush()
+
+    def why_stalled(self) -> str | None:
+        """Waiting for Kafka is no stall: a restart would not help."""
+        limit = self._config.worker.stall_seconds
+        if self._infer and self._infer.busy_seconds > limit:
+            return f"the model has been on one batch for over {limit} s"
+        for role, stage in self.stages.items():
+            if stage.silent_seconds > limit:
+                return f"the {role} agent has not polled for over {limit} s"
+        return None
+
+    def why_unready(self) -> str | None:
+        if not self.stages:
+            return "loading the model and reaching Kafka"
+        for role, stage in self.stages.items():
+            if not stage.is_ready:
+                return f"the {role} agent is joining or leaving its group"
+        if self._count and not self._count.recovered:
+            return "recovering the counts"
+        return None
+
+    def _membership(self, role: str, start_offset: str) -> Membership:
+        group = f"{self._config.topics.group}-{role}"
+        return Membership(
+            self._connection, group, start_offset, self._config.worker.session_seconds
+        )
