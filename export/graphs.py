@@ -9,6 +9,7 @@ from typing import Any
 import onnx
 import onnxscript.optimizer
 import torch
+from onnxscript import ir
 from torch.export import Dim
 
 from export.network import POINTER_WIDTH, InsightT5
@@ -89,8 +90,9 @@ def _trace(
             verbose=False,
         )
     assert program is not None
-    # Folding nothing large keeps each weight under its own name.
-    onnxscript.optimizer.optimize(program.model, input_size_limit=64, output_size_limit=64)
+    # Folding nothing that reads a weight keeps each weight under its own name.
+    onnxscript.optimizer.fold_constants(program.model, should_fold=_unless_it_reads_weights)
+    onnxscript.optimizer.remove_unused_nodes(program.model)
     graph: onnx.ModelProto = program.model_proto
     # Tracing notes stack traces, with the paths of this machine.
     body = graph.graph
@@ -99,6 +101,10 @@ def _trace(
         del part.metadata_props[:]
     del body.value_info[:]
     return graph
+
+
+def _unless_it_reads_weights(node: ir.Node) -> bool | None:
+    return False if any(value and value.is_initializer() for value in node.inputs) else None
 
 
 def _refer_to_weights(graph: onnx.ModelProto, half: str, weights: Path) -> None:

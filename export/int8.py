@@ -5,6 +5,7 @@ over the whole batch, which T5's outliers ruin, and which makes a review depend 
 """
 
 import copy
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -27,19 +28,33 @@ class Int8Projection(nn.Module):
         self.register_buffer("scale", scale)
 
     def forward(self, states: Tensor) -> Tensor:
-        largest = states.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12)
-        step, zero = torch.tensor(1 / 127), torch.tensor(128, dtype=torch.uint8)
+        return self.parts(states, self.int8.shape[1])[0]
+
+    def parts(self, states: Tensor, width: int) -> Sequence[Tensor]:
+        """Quantises once and multiplies for each part. ONNX Runtime cuts the weights as it loads,
+        which is cheaper than cutting every result."""
+        step = states.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12) / 127
+        tokens = states.flatten(0, 1)
+        zero = torch.tensor(128, dtype=torch.uint8)
         quantized = symbolic(
-            "QuantizeLinear", (states / largest, step, zero), dtype=torch.uint8, shape=states.shape
-        )
-        product = symbolic(
-            "com.microsoft::MatMulIntegerToFloat",
-            (quantized, self.int8, step, self.scale, zero),
-            dtype=torch.float32,
-            shape=(*states.shape[:-1], self.int8.shape[1]),
-            version=1,
-        )
-        return product * largest
+            "QuantizeLinear",
+            (tokens, step.flatten(), zero.expand(tokens.shape[0])),
+            {"axis": 0},
+            dtype=torch.uint8,
+            shape=tokens.shape,
+        ).reshape(states.shape)
+        cuts = [slice(start, start + width) for start in range(0, self.int8.shape[1], width)]
+        return [
+            step
+            * symbolic(
+                "com.microsoft::MatMulIntegerToFloat",
+                (quantized, self.int8[:, cut], torch.tensor(1.0), self.scale[cut], zero),
+                dtype=torch.float32,
+                shape=(*states.shape[:-1], width),
+                version=1,
+            )
+            for cut in cuts
+        ]
 
 
 class Int8Embedding(nn.Module):

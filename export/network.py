@@ -51,7 +51,7 @@ class Encoder(nn.Module):
     def forward(self, pieces: Tensor, pooling: Tensor) -> tuple[Tensor, ...]:
         """Returns the topic logits, the trait logits, and then the decoder's memory."""
         states, segments, padding = self.read(pieces, pooling)
-        cross = self.cross(states).split(self.shape.heads * self.shape.head_width, dim=-1)
+        cross = self.cross.parts(states, self.shape.heads * self.shape.head_width)
         return (
             self.topic_head(segments),
             self.trait_head(segments),
@@ -102,7 +102,7 @@ class Decoder(nn.Module):
             states = feed_forward(cross_attention(states, *cross[keys_and_values], cross_bias))
             longer_cache += present
         states = self.norm(states)
-        piece_query, segment_query = self.pointers(states).split(POINTER_WIDTH, dim=-1)
+        piece_query, segment_query = self.pointers.parts(states, POINTER_WIDTH)
         copied = piece_query @ piece_keys.transpose(1, 2) + padding[:, 0]
         return (
             torch.cat([self.piece_head(states).float(), copied], dim=-1),

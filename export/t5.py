@@ -21,6 +21,11 @@ class Projection(nn.Linear):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs, bias=False)
 
+    def parts(self, states: Tensor, width: int) -> Sequence[Tensor]:
+        """The output, cut into the results of the matrices that this one joins."""
+        output: Tensor = self(states)
+        return torch.split(output, width, dim=-1)
+
 
 def norm(shape: Architecture) -> nn.RMSNorm:
     return nn.RMSNorm(shape.width, eps=1e-6)
@@ -81,7 +86,7 @@ class SelfAttention(nn.Module):
         self, states: Tensor, bias: Tensor, past: Sequence[Tensor] = ()
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Returns the new states, and the keys and values with those of `past` in front."""
-        query, keys, values = self.qkv(self.norm(states)).split(self.inner, dim=-1)
+        query, keys, values = self.qkv.parts(self.norm(states), self.inner)
         keys, values = split_heads(keys, self.heads), split_heads(values, self.heads)
         if past:
             keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
@@ -112,6 +117,6 @@ class FeedForward(nn.Module):
         self.out = Projection(self.inner, shape.width)
 
     def forward(self, states: Tensor) -> Tensor:
-        gate, value = self.gate_and_value(self.norm(states)).split(self.inner, dim=-1)
+        gate, value = self.gate_and_value.parts(self.norm(states), self.inner)
         change: Tensor = self.out(functional.gelu(gate, approximate="tanh") * value)
         return states + change

@@ -101,7 +101,7 @@ def _chunks(reviews: Iterable[Review]) -> Iterator[list[Review]]:
     chars = 0
     for review in reviews:
         chunk.append(review)
-        chars += sum(len(text or "") for text in review.fields.values())
+        chars += review.text_chars
         if chars >= CHUNK_CHARS or len(chunk) >= CHUNK_REVIEWS:
             yield chunk
             chunk, chars = [], 0

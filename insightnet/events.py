@@ -2,7 +2,7 @@
 
 import hashlib
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -77,7 +77,7 @@ class InsightEvent(Review, frozen=True, kw_only=True):
     format: Literal[1]
     event_id: str
     model: str
-    rank: str
+    rank: Annotated[str, msgspec.Meta(max_length=128)]
     source: Source | None
     """Null outside the stream."""
     text_digest: str

@@ -23,6 +23,8 @@ _FIRST_EPOCH_SECONDS = 1e8
 """1973. A smaller number, such as 20260301 or a spreadsheet's 46082, is not an epoch time."""
 
 Id = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_ID_CHARS)]
+Rating = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+"""On any scale. The bounds keep out NaN and infinity, which JSON lacks."""
 
 
 class Review(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,7 +39,7 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     text: str | None = None
     pros: str | None = None
     cons: str | None = None
-    rating: int | float | None = None
+    rating: int | Rating | None = None
     language: str | None = None
     created_at: datetime | None = None
     updated_at: datetime | None = None
@@ -48,6 +50,10 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     def fields(self) -> dict[Field, str | None]:
         """The text to analyse. A deletion has none."""
         return {field: None if self.deleted else getattr(self, field) for field in FIELDS}
+
+    @property
+    def text_chars(self) -> int:
+        return sum(len(text or "") for text in self.fields.values())
 
 
 REVIEW_FIELDS = frozenset(Review.__struct_fields__)
@@ -108,7 +114,7 @@ def to_review(record: object, defaults: Mapping[str, str] | None = None) -> Revi
         raise InvalidReviewError("invalid_field", "a field can't be written as JSON") from None
     # Numbers and mapped fields can grow on the way, and the event has to hold them.
     check_size(encoded)
-    if sum(len(text or "") for text in review.fields.values()) > MAX_TEXT_CHARS:
+    if review.text_chars > MAX_TEXT_CHARS:
         raise InvalidReviewError("too_large", f"the text is over {MAX_TEXT_CHARS:,} characters")
     return review
 

@@ -44,7 +44,7 @@ def _show_outcomes(config: WorkerConfig, records: list[Record]) -> bool:
         else:
             place = f"partition {record.partition}, offset {record.offset}"
             click.echo(f"{place}: dead letter ({outcome.reason}): {outcome}", err=True)
-    empty = sum(not any(event.fields.values()) for event in events)
+    empty = sum(not event.text_chars for event in events)
     click.echo(
         f"{len(records)} records: {len(events)} events, {empty} of them with no text; "
         f"{len(records) - len(events)} dead letters",

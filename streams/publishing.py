@@ -1,6 +1,6 @@
 """Turns the lines of a file into records for the reviews topic."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,11 @@ class Line(NamedTuple):
     number: int
     record: Outgoing
     problem: InvalidReviewError | None
+    text_chars: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.record.value or b"")
 
 
 def review_records(file: Path, topic: str) -> Iterator[Line]:
@@ -32,20 +37,23 @@ def review_records(file: Path, topic: str) -> Iterator[Line]:
             yield Line(number, Outgoing(topic, None, line), problem)
         else:
             key = msgspec.json.encode((review.product_id, review.review_id))
-            yield Line(number, Outgoing(topic, key, line), None)
+            yield Line(number, Outgoing(topic, key, line), None, review.text_chars)
 
 
-def in_chunks(lines: Iterator[Line], max_bytes: int, bytes_each: int = 0) -> Iterator[list[Line]]:
-    """Groups lines until they pass `max_bytes`. A file that breaks off still yields what it had."""
+def in_chunks(
+    lines: Iterator[Line], limit: int, weigh: Callable[[Line], int]
+) -> Iterator[list[Line]]:
+    """Groups lines up to a total weight. A file that breaks off still yields what it had."""
     chunk: list[Line] = []
-    size = 0
+    total = 0
     try:
         for line in lines:
-            chunk.append(line)
-            size += len(line.record.value or b"") + bytes_each
-            if size >= max_bytes:
+            weight = weigh(line)
+            if chunk and total + weight > limit:
                 yield chunk
-                chunk, size = [], 0
+                chunk, total = [], 0
+            chunk.append(line)
+            total += weight
     except InsightNetError:
         yield chunk
         raise

@@ -1,7 +1,7 @@
 """Puts a worker together from its roles, runs it, and drains it."""
 
 import asyncio
-import logging
+import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -19,8 +19,6 @@ from streams.kafka.sender import open_sender
 from streams.kafka.stage import Stage
 from streams.kafka.topics import prepare_topics
 from streams.settings import CountSettings, InferSettings, TopicSettings, WorkerSettings
-
-log = logging.getLogger(__name__)
 
 CONCURRENT_INFER_BATCHES = 2
 """One batch keeps the model's threads busy while the other is parsed or sent."""
@@ -64,41 +62,28 @@ class Worker:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Runs the agents beside the body. If one fails, the body is cancelled and this raises."""
-        config, connection = self._config, self._connection
-        topics, infer = config.topics, config.infer
+        config = self._config
         sizes = parse_sizes(config.count.windows)
         scorer = None
         if config.worker.infers:
-            scorer = await asyncio.to_thread(load_scorer, config.model, infer)
-        layouts = await prepare_topics(connection, topics, config.used_topics)
-        async with AsyncExitStack() as stack:
-            sender = await stack.enter_async_context(open_sender(connection))
-            if config.worker.counts:
-                folder = stack.enter_context(claim_folder(config.worker.state_dir))
-            tasks = await stack.enter_async_context(asyncio.TaskGroup())
+            scorer = await asyncio.to_thread(load_scorer, config.model, config.infer)
+        layouts = await prepare_topics(self._connection, config.topics, config.used_topics)
+        async with (
+            open_sender(self._connection) as sender,
+            AsyncExitStack() as held,
+            asyncio.TaskGroup() as tasks,
+        ):
             if scorer:
-                self._infer = InferAgent(scorer, sender, topics, infer)
-                wait_seconds = infer.batch_wait_ms / 1000
-                self.stages["infer"] = Stage(
-                    "infer",
-                    topics.reviews_topic,
-                    self._membership("infer", config.worker.start_offset),
-                    self._infer.handle,
-                    BatchLimits(infer.batch_size, wait_seconds, CONCURRENT_INFER_BATCHES),
-                )
+                self._add_infer(InferAgent(scorer, sender, config.topics, config.infer))
             if config.worker.counts:
-                partitions = layouts[topics.insights_topic].partitions
-                context = CounterContext(connection, sender, topics, partitions, sizes, folder)
-                self._count = CountAgent(context, tasks)
-                self.stages["count"] = Stage(
-                    "count",
-                    topics.insights_topic,
-                    self._membership("count", "earliest"),
-                    self._count.handle,
-                    COUNT_BATCHES,
-                    self._count.own,
+                folder = held.enter_context(claim_folder(config.worker.state_dir))
+                partitions = layouts[config.topics.insights_topic].partitions
+                context = CounterContext(
+                    self._connection, sender, config.topics, partitions, sizes, folder
                 )
+                self._add_count(CountAgent(context, tasks))
             running = [tasks.create_task(stage.run()) for stage in self.stages.values()]
+            running.append(tasks.create_task(self._look_for_outages()))
             yield
             for task in running:
                 task.cancel()
@@ -114,13 +99,10 @@ class Worker:
             await self._count.flush()
 
     def why_stalled(self) -> str | None:
-        """Waiting for Kafka is no stall: a restart would not help."""
         limit = self._config.worker.stall_seconds
-        if self._infer and self._infer.busy_seconds > limit:
-            return f"the model has been on one batch for over {limit} s"
         for role, stage in self.stages.items():
-            if stage.silent_seconds > limit:
-                return f"the {role} agent has not polled for over {limit} s"
+            if self._stalled_seconds(stage) > limit:
+                return f"the {role} agent has not moved for over {limit} s"
         return None
 
     def why_unready(self) -> str | None:
@@ -132,6 +114,39 @@ class Worker:
         if self._count and not self._count.recovered:
             return "recovering the counts"
         return None
+
+    def _add_infer(self, agent: InferAgent) -> None:
+        config = self._config
+        wait_seconds = config.infer.batch_wait_ms / 1000
+        limits = BatchLimits(config.infer.batch_size, wait_seconds, CONCURRENT_INFER_BATCHES)
+        membership = self._membership("infer", config.worker.start_offset)
+        self._infer = agent
+        self.stages["infer"] = Stage(
+            "infer", config.topics.reviews_topic, membership, agent.handle, limits
+        )
+
+    def _add_count(self, agent: CountAgent) -> None:
+        topic, membership = (
+            self._config.topics.insights_topic,
+            self._membership("count", "earliest"),
+        )
+        self._count = agent
+        self.stages["count"] = Stage(
+            "count", topic, membership, agent.handle, COUNT_BATCHES, agent.own
+        )
+
+    def _stalled_seconds(self, stage: Stage) -> float:
+        """Waiting for Kafka or the registry is no stall: a restart would not help."""
+        outages = [part.outage_at for part in (self._connection, self._infer) if part]
+        return time.monotonic() - max(stage.moved_at, *outages)
+
+    async def _look_for_outages(self) -> None:
+        """A client that waits for Kafka doesn't say so, so a still agent prompts a look."""
+        limit = self._config.worker.stall_seconds
+        while True:
+            await asyncio.sleep(limit / 10)
+            if max(map(self._stalled_seconds, self.stages.values())) > limit / 5:
+                await self._connection.probe()
 
     def _membership(self, role: str, start_offset: str) -> Membership:
         group = f"{self._config.topics.group}-{role}"

@@ -94,7 +94,7 @@ def _rate_share(step: int, steps: int) -> float:
 def _has_bfloat16(device: torch.device) -> bool:
     """Without hardware support, bfloat16 is far slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

@@ -115,8 +115,11 @@ _DECODER_LAYER = (_SELF, _CROSS, _FEED)
 
 
 @torch.no_grad()
-def prime_topics(model: InsightT5, tokenizer: Tokenizer, taxonomy: Taxonomy) -> None:
-    """Starts each topic's head at the encoding of its name and scope, which helps thin topics."""
+def prime_heads(model: InsightT5, tokenizer: Tokenizer, taxonomy: Taxonomy) -> None:
+    """Starts each topic's head at the encoding of its name and scope, which helps thin topics.
+
+    The traits start at no, and stay there if the labels never speak of them.
+    """
     described = [
         Window(0, [tokenize(tokenizer, f"{topic.l3}: {topic.scope}")]) for topic in taxonomy.topics
     ]
@@ -125,5 +128,7 @@ def prime_topics(model: InsightT5, tokenizer: Tokenizer, taxonomy: Taxonomy) -> 
     directions = torch.nn.functional.normalize(encodings - encodings.mean(dim=0), dim=-1)
     model.encoder.topic_head.weight.copy_(directions * 0.5)
     model.encoder.topic_head.bias.fill_(-6.0)
+    model.encoder.trait_head.weight.zero_()
+    model.encoder.trait_head.bias.fill_(-1.0)
     model.decoder.markers.weight[:FIRST_TOPIC_MARKER] *= 0.5
     model.decoder.markers.weight[FIRST_TOPIC_MARKER:] = 0

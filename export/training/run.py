@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from export.reference import float_engine
 from export.training.examples import build_examples
 from export.training.loop import Checkpoints, Schedule, fit
-from export.training.pretrained import Pretrained, prime_topics
+from export.training.pretrained import Pretrained, prime_heads
 from export.training.thresholds import tune_thresholds
 from export.weights import save_weights
 from insightnet.errors import InsightNetError
@@ -56,7 +56,7 @@ def train(
     )
     torch.manual_seed(schedule.seed)
     model = pretrained.model(shape)
-    prime_topics(model, tokenizer, taxonomy)
+    prime_heads(model, tokenizer, taxonomy)
 
     out.mkdir(parents=True, exist_ok=True)
     run_id = hashlib.sha256(msgspec.json.encode([reviews, taxonomy.topics, base, schedule]))

@@ -50,6 +50,7 @@ def _saturates(probe: Path) -> bool:
 class _Graph:
     def __init__(self, path: Path, *, unsigned_weights: bool) -> None:
         options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # Errors are raised; logging them too would break JSON logs.
         options.intra_op_num_threads = 1
         # Shapes hardly repeat, and a plan would be kept for each.
         options.enable_mem_pattern = False

@@ -12,7 +12,8 @@ from streams.kafka.topics import prepare_topics
 from streams.publishing import in_chunks, review_records
 from streams.settings import BrokerSettings, TopicSettings
 
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 2**21
+RECORD_OVERHEAD_BYTES = 200
 
 
 @click.command()
@@ -34,7 +35,10 @@ async def _publish(file: Path, connection: Connection, topics: TopicSettings) ->
     sent = bad = 0
     async with open_sender(connection) as sender:
         with tqdm(unit=" reviews", disable=None, delay=2) as progress:
-            for chunk in in_chunks(review_records(file, topics.reviews_topic), CHUNK_BYTES):
+            lines = review_records(file, topics.reviews_topic)
+            for chunk in in_chunks(
+                lines, CHUNK_BYTES, lambda line: line.size + RECORD_OVERHEAD_BYTES
+            ):
                 await sender.send([line.record for line in chunk])
                 sent += len(chunk)
                 progress.update(len(chunk))

@@ -5,20 +5,21 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
+from streams.demo.broker import RETAINED_BYTES
 from streams.kafka.connection import Connection
 from streams.kafka.reader import Offsets, Reader, open_reader
 from streams.kafka.records import Record
 from streams.kafka.sender import open_sender
 from streams.kafka.stage import Stage
 from streams.kafka.topics import partitions_of
-from streams.publishing import in_chunks, review_records
+from streams.publishing import Line, in_chunks, review_records
 from streams.settings import TopicSettings
 from streams.worker import Worker
 
-# The in-process broker keeps only 5 MB a partition, so the file is paced by the slowest reader.
-CHUNK_BYTES = 120_000
-BYTES_EACH = 100
+# The in-process broker drops old records, so the file is paced by the slowest reader: what is on
+# its way would fit even if it all went to one partition.
 CHUNKS_AHEAD = 3
+CHUNK_BYTES = RETAINED_BYTES // (CHUNKS_AHEAD + 1)
 POLL_SECONDS = 0.02
 
 
@@ -42,7 +43,9 @@ async def play(
         reader.seek(dict.fromkeys(reader.partitions, 0))
         reading = tasks.create_task(_read(reader, on_records))
         ahead: deque[Offsets] = deque()
-        for chunk in in_chunks(review_records(file, topics.reviews_topic), CHUNK_BYTES, BYTES_EACH):
+        for chunk in in_chunks(
+            review_records(file, topics.reviews_topic), CHUNK_BYTES, _result_bytes
+        ):
             if len(ahead) == CHUNKS_AHEAD:
                 await _settle(ahead.popleft(), worker, reader, topics)
             written = await sender.send([line.record for line in chunk])
@@ -54,6 +57,11 @@ async def play(
         await _catch_up(reader, await reader.ends())
         reading.cancel()
     return played
+
+
+def _result_bytes(line: Line) -> int:
+    """A generous guess at the size of the line's event, which adds spans and quotes to it."""
+    return line.size + 1000 + 6 * line.text_chars
 
 
 async def _read(reader: Reader, on_records: Callable[[list[Record]], None]) -> None:

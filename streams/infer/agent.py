@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 
 from insightnet.errors import InvalidReviewError
@@ -27,7 +28,8 @@ class InferAgent:
         self._sender = sender
         self._topics = topics
         self._settings = settings
-        self._scoring_since: list[float] = []
+        self.outage_at = -math.inf
+        """When the schema registry was last seen to be away, by the monotonic clock."""
 
     async def handle(self, records: list[Record]) -> None:
         """Each record ends as an event or as a dead letter, and Kafka has them all on return."""
@@ -47,20 +49,13 @@ class InferAgent:
             (record, error) for record, error in paired if isinstance(error, InvalidReviewError)
         ]
 
-    @property
-    def busy_seconds(self) -> float:
-        """For how long the oldest batch has been with the model."""
-        return time.monotonic() - min(self._scoring_since, default=time.monotonic())
-
     async def _score(self, records: list[Record]) -> list[Outcome]:
         while True:
-            self._scoring_since.append(started := time.monotonic())
             try:
                 return await asyncio.to_thread(self._scorer.score, records)
             except ConnectionError as outage:
                 log.warning("waiting for the schema registry", extra={"cause": str(outage)})
-            finally:
-                self._scoring_since.remove(started)
+            self.outage_at = time.monotonic()
             await asyncio.sleep(RETRY_SECONDS)
 
 

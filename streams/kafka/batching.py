@@ -1,6 +1,7 @@
 """Micro-batches records by size and time, and reports them done in their order of arrival."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,10 +38,8 @@ class Batcher:
         self._unfinished = 0
         self._idle = asyncio.Event()
         self._idle.set()
-
-    @property
-    def is_idle(self) -> bool:
-        return self._idle.is_set()
+        self.busy_since: float | None = None
+        """While there are records: when the first came, or a batch was last done."""
 
     async def put(self, record: Record) -> None:
         """Takes the record at once, and then waits while the open batch is full."""
@@ -48,6 +47,7 @@ class Batcher:
         self._open_bytes += len(record.value or b"")
         self._unfinished += 1
         self._idle.clear()
+        self.busy_since = self.busy_since or time.monotonic()
         self._started.set()
         if len(self._open) >= self._limits.records or self._open_bytes >= self._limits.bytes:
             self._taken.clear()
@@ -86,5 +86,6 @@ class Batcher:
         self._on_done(batch)
         free.release()
         self._unfinished -= len(batch)
+        self.busy_since = time.monotonic() if self._unfinished else None
         if not self._unfinished:
             self._idle.set()

@@ -2,14 +2,17 @@
 
 import asyncio
 import logging
+import math
 import ssl
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.protocol.metadata import MetadataRequest
 
 from insightnet.errors import InsightNetError
 from streams.kafka.security import security_options
@@ -25,6 +28,7 @@ REQUEST_TIMEOUT_MS = 15_000
 RETRY_SECONDS = 1
 
 _LOGIN_ERRORS = (
+    ssl.SSLError,
     errors.SaslAuthenticationFailed,
     errors.AuthenticationFailedError,
     errors.UnsupportedSaslMechanismError,
@@ -52,6 +56,9 @@ class Connection:
             raise InsightNetError("--broker takes HOST:PORT[,HOST:PORT]") from None
         self._security = security_options(settings)
         self._patient = patient
+        self._has_logged_in = False
+        self.outage_at = -math.inf
+        """When Kafka was last seen to be away, by the monotonic clock."""
 
     async def retrying(self, operation: Callable[[], Awaitable[T]]) -> T:
         while True:
@@ -63,10 +70,20 @@ class Connection:
                 await self.wait_after(error)
 
     async def wait_after(self, outage: BaseException) -> None:
+        where = f"{','.join(self.servers)} over {self._security['security_protocol']}"
+        self.outage_at = time.monotonic()
         if not self._patient:
-            raise InsightNetError(f"can't reach Kafka at {','.join(self.servers)}: {outage!r}")
-        log.warning("waiting for Kafka", extra={"error": type(outage).__name__})
+            raise InsightNetError(f"can't reach Kafka at {where}: {type(outage).__name__}")
+        log.warning("waiting for Kafka", extra={"broker": where, "error": type(outage).__name__})
         await asyncio.sleep(RETRY_SECONDS)
+
+    async def probe(self) -> None:
+        """Notes an outage if no bootstrap server answers."""
+        for host, port, _ in self._hosts:
+            with suppress(errors.KafkaError, OSError):
+                await self._log_in(host, port)
+                return
+        self.outage_at = time.monotonic()
 
     @asynccontextmanager
     async def admin(self) -> AsyncIterator[AIOKafkaAdminClient]:
@@ -105,6 +122,7 @@ class Connection:
 
     async def _start(self, client_type: Any, **options: Any) -> Any:
         async def attempt() -> Any:
+            await self._check_login()
             client = client_type(
                 bootstrap_servers=self.servers,
                 client_id="insightnet",
@@ -114,24 +132,32 @@ class Connection:
             )
             try:
                 await client.start()
-            except BaseException as error:
+            except BaseException:
                 await (client.close() if client_type is AIOKafkaAdminClient else client.stop())
-                if isinstance(error, errors.KafkaConnectionError):
-                    await self._raise_if_refused()
                 raise
             return client
 
         return await self.retrying(attempt)
 
-    async def _raise_if_refused(self) -> None:
-        """aiokafka's bootstrap reports a wrong password or certificate as a broker that is away."""
+    async def _check_login(self) -> None:
+        """aiokafka's bootstrap takes a wrong password or certificate for a broker that is away."""
         for host, port, _ in self._hosts:
             try:
-                connection = await create_conn(
-                    host, port, request_timeout_ms=5000, **self._security
-                )
-                connection.close()
+                self._has_logged_in = self._has_logged_in or await self._log_in(host, port)
             except (errors.KafkaError, OSError) as error:
                 cause = error.__cause__ or error
-                if isinstance(cause, (ssl.SSLError, *_LOGIN_ERRORS)):
+                if isinstance(cause, _LOGIN_ERRORS) and not isinstance(cause, ssl.SSLEOFError):
                     raise InsightNetError(f"can't log in to {host}:{port}: {cause}") from None
+        if not self._has_logged_in:
+            raise errors.KafkaConnectionError
+
+    async def _log_in(self, host: str, port: int) -> bool:
+        connection = await create_conn(host, port, request_timeout_ms=5000, **self._security)
+        try:
+            answered = bool((await connection.send(MetadataRequest([]))).brokers)
+        finally:
+            connection.close()
+        # aiokafka overlooks a rejected token, after which the broker's answers are empty.
+        if not answered and self._security.get("sasl_mechanism") == "OAUTHBEARER":
+            raise errors.SaslAuthenticationFailed("the token was not accepted")
+        return True

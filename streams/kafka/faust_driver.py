@@ -102,6 +102,8 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 class Consumer(driver.Consumer):
     def __init__(self, *args: Any, membership: Membership, **kwargs: Any) -> None:
         self._membership = membership
+        self._assignment_in_force: object = None
+        self._assignment_sought: object = None
         super().__init__(*args, **kwargs)
 
     def _new_consumer_thread(self) -> _ConsumerThread:
@@ -113,9 +115,27 @@ class Consumer(driver.Consumer):
         return await self._commit(offsets)
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
-        # Faust leaves the flow on if it had no partitions, and would then read before its seek.
+        self._assignment_in_force = None
         self.stop_flow()
         await super().on_partitions_revoked(revoked)
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self._assignment_in_force = object()
+        if not assigned:
+            self._assignment_sought = self._assignment_in_force  # Faust doesn't seek then.
+        await super().on_partitions_assigned(assigned, generation_id)
+
+    async def perform_seek(self) -> None:
+        assignment = self._assignment_in_force
+        await super().perform_seek()
+        if assignment is self._assignment_in_force:
+            self._assignment_sought = assignment
+
+    def resume_flow(self) -> None:
+        """Only after a seek for the assignment in force. Faust also resumes for a rebalance that
+        has been overtaken, and could then deliver the messages after some that it dropped."""
+        if self._assignment_in_force and self._assignment_sought is self._assignment_in_force:
+            super().resume_flow()
 
     async def _wait_next_records(self, timeout: float) -> Any:  # noqa: ASYNC109
         self._membership.polled_at = time.monotonic()

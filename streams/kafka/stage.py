@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.2
 """How often finished offsets are committed."""
+STOP_SECONDS = 10
 
 AssignmentListener = Callable[[set[int]], Awaitable[None]]
 """Is told the partitions now owned. No batch is in progress while it runs."""
@@ -54,6 +55,7 @@ class Stage:
         self._uncommitted: dict[TP, int] = {}
         self._committing = asyncio.Lock()
         self._accepting = True
+        self._done_at = 0.0
         # Faust insists on a folder, and keeps nothing there without tables.
         self._scratch = tempfile.TemporaryDirectory(prefix="insightnet-faust-")
         self._app = app = _App(
@@ -74,8 +76,8 @@ class Stage:
             topic, key_serializer="raw", value_serializer="raw", acks=False, allow_empty=True
         )
         app.agent(source, name=role, supervisor_strategy=CrashingSupervisor)(self._agent)
-        app.on_partitions_revoked.connect(self._on_revoked)
-        app.on_partitions_assigned.connect(self._on_assigned)
+        app.on_partitions_revoked.connect(self._on_revoked)  # type: ignore[arg-type]
+        app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
 
     async def _agent(self, stream: StreamT[bytes]) -> None:
         async for event in stream.events():
@@ -96,7 +98,8 @@ class Stage:
                 raise self._app.crash_reason or RuntimeError("Faust stopped")
         finally:
             self._accepting = False
-            await self._app.stop()
+            # After a failure, Faust may be waiting in a rebalance for a batch that never ends.
+            await asyncio.wait([asyncio.create_task(self._app.stop())], timeout=STOP_SECONDS)
             self._scratch.cleanup()
 
     async def drain(self) -> None:
@@ -110,17 +113,16 @@ class Stage:
         return self._accepting and has_joined
 
     @property
-    def silent_seconds(self) -> float:
-        """How long Faust has asked for no records, though there is nothing else to wait for."""
-        if not (self.is_ready and self._batcher.is_idle):
-            self._membership.polled_at = time.monotonic()
-        return time.monotonic() - self._membership.polled_at
+    def moved_at(self) -> float:
+        """When the processing loop last finished a batch or, with none in hand, polled for one."""
+        return self._batcher.busy_since or max(self._membership.polled_at, self._done_at)
 
     def position(self, topic: str, partition: int) -> int:
         return self._membership.positions.get(TP(topic, partition), 0)
 
     def _mark_done(self, batch: list[Record]) -> None:
         done = {TP(record.topic, record.partition): record.offset + 1 for record in batch}
+        self._done_at = time.monotonic()
         self._uncommitted |= done
         self._membership.positions |= done
         metrics.BATCH_SIZE.labels(self._role).observe(len(batch))
@@ -136,8 +138,7 @@ class Stage:
             if offsets and not await consumer.commit_offsets(offsets):
                 self._uncommitted = offsets | self._uncommitted
 
-    async def _on_revoked(self, app: faust.App, *args: Any, **signal: Any) -> None:
-        (revoked,) = args
+    async def _on_revoked(self, app: faust.App, revoked: set[TP], **signal: Any) -> None:
         await self._finish_batches()
         self._uncommitted.clear()
         self._membership.positions.clear()
@@ -146,8 +147,7 @@ class Stage:
         if self._on_assignment:
             await self._on_assignment(set())
 
-    async def _on_assigned(self, app: faust.App, *args: Any, **signal: Any) -> None:
-        (assigned,) = args
+    async def _on_assigned(self, app: faust.App, assigned: set[TP], **signal: Any) -> None:
         partitions = {tp.partition for tp in assigned}
         log.info("assigned", extra={"role": self._role, "partitions": sorted(partitions)})
         if self._on_assignment:

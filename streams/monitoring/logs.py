@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import orjson
 
+REPEAT_SECONDS = 10
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
@@ -27,10 +28,28 @@ class JsonFormatter(logging.Formatter):
         return orjson.dumps(entry, default=str).decode()
 
 
+class _Throttle(logging.Filter):
+    """Lets each aiokafka message through once in a while: an outage makes hundreds a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._passed_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith("aiokafka"):
+            return True
+        place = record.pathname, record.lineno
+        if record.created - self._passed_at.get(place, 0) < REPEAT_SECONDS:
+            return False
+        self._passed_at[place] = record.created
+        return True
+
+
 def configure_logs(level: str, *, libraries: int = logging.WARNING) -> None:
     """`level` is for our own logs. Libraries may log payloads below a warning."""
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
+    handler.addFilter(_Throttle())
     logging.basicConfig(handlers=[handler], level=libraries, force=True)
     logging.captureWarnings(True)
     logging.getLogger("streams").setLevel(level.upper())

@@ -1,0 +1,82 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KAFKA_JARS := .cache/kafka
+ASYNCAPI := .cache/asyncapi
+
+# make export-onnx [CHECKPOINT=DIR] [OUT=DIR] [LABELLED=FILE]
+OUT ?= build/bundle
+
+# $(call need,COMMAND,PACKAGE) stops with the name of the system package that is missing.
+need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
+
+.PHONY: install demo test lint test-kafka test-train test-contract test-wheel chaos soak recovery \
+	kafka kafka-jars export-onnx contract
+
+install: $(VENV)/.base
+
+demo: $(VENV)/.base
+	$(BIN)/insightnet demo $(FILE)
+
+test: $(VENV)/.extra-test
+	$(BIN)/pytest -m "not kafka" --ignore tests/export
+
+test-kafka: $(VENV)/.extra-test kafka-jars
+	$(BIN)/pytest -m kafka --ignore tests/export
+
+test-train: $(VENV)/.extra-test $(VENV)/.extra-train
+	$(BIN)/pytest tests/export
+
+test-contract: $(ASYNCAPI)/.installed
+	NODE_PATH=$(ASYNCAPI)/node_modules node tools/validate_asyncapi.cjs docs/contract/asyncapi.json
+
+test-wheel: $(VENV)/.base
+	PYTHON=$(BIN)/python bash tools/check_wheel.sh
+
+# mypy checks export/ against torch's own types.
+lint: $(VENV)/.extra-lint $(VENV)/.extra-test $(VENV)/.extra-train
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+chaos soak recovery: $(VENV)/.extra-test kafka-jars
+	$(BIN)/python -m benchmarks.$@ $(ARGS)
+
+# make kafka [DATA=DIR]
+kafka: kafka-jars
+	$(PYTHON) -m tools.local_kafka $(if $(DATA),--data "$(DATA)")
+
+kafka-jars: $(KAFKA_JARS)/.fetched
+	$(call need,java,openjdk-17-jre-headless)
+
+export-onnx: $(VENV)/.extra-train
+	$(BIN)/insightnet export $(if $(CHECKPOINT),"$(CHECKPOINT)") --out "$(OUT)" \
+		$(if $(LABELLED),--labelled "$(LABELLED)")
+
+contract: $(VENV)/.base
+	$(BIN)/insightnet contract --out docs/contract
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.extra-%: $(VENV)/.base
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	@touch $@
+
+$(KAFKA_JARS)/.fetched: tools/kafka-pom.xml
+	$(call need,mvn,maven)
+	rm -rf $(KAFKA_JARS)
+	mvn --batch-mode --quiet --strict-checksums --file $< -DoutputDirectory="$(CURDIR)/$(KAFKA_JARS)" \
+		org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+	@touch $@
+
+$(ASYNCAPI)/.installed: Makefile
+	$(call need,npm,npm)
+	npm install --silent --ignore-scripts --prefix $(ASYNCAPI) @asyncapi/parser@3.4.0
+	@touch $@

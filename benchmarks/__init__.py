@@ -1,0 +1,1 @@
+"""Long runs against Apache Kafka: faults, soak and recovery."""

@@ -1,0 +1,86 @@
+import json
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from export.commands.export import GATE_REVIEWS
+from export.training import loop, run
+from export.training.examples import build_examples
+from export.training.loop import Schedule
+from insightnet import InsightNet, InsightNetError
+from insightnet.labelled import LabelledInsight, LabelledReview, load_labelled
+from insightnet.model.bundle import WEIGHTS
+from insightnet.model.prompts import TopicNames
+
+BASE = "google/flan-t5-small"
+HOTEL = "l1,l2,l3,polarities\nstay,room,bed,\nstay,food,breakfast,positive|neutral\n"
+SENTENCES = {
+    ("bed", "positive"): "The bed was lovely",
+    ("bed", "negative"): "The mattress was lumpy",
+    ("breakfast", "positive"): "Breakfast was delicious",
+    ("breakfast", "neutral"): "Breakfast was average",
+}
+
+
+@pytest.mark.timeout(600)
+def test_train_export_and_analyze_with_another_taxonomy_and_no_verbatims(cli, tmp_path):
+    rows = [
+        {"text": f"{text}{ending}", "insights": [{"topic": topic, "polarity": polarity}]}
+        for (topic, polarity), text in SENTENCES.items()
+        for ending in (".", "!", " today.", " again.", " this time.", " as usual.")
+    ]
+    (tmp_path / "labelled.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (tmp_path / "hotel.csv").write_text(HOTEL)
+    settings = ("--taxonomy", "hotel.csv", "--epochs", 20, "--batch-tokens", 64, "--name", "hotel")
+    progress = cli("train", "labelled.jsonl", "--out", "run", *settings, cwd=tmp_path).stderr
+    assert "100%" in progress
+    with pytest.raises(InsightNetError, match="training checkpoint"):
+        InsightNet(tmp_path / "run")
+    unchecked = cli("export", "run", "--out", "bundle", cwd=tmp_path, status=1)
+    assert "pass --labelled" in unchecked.stderr
+
+    cli("export", "run", "--out", "bundle", "--labelled", "labelled.jsonl", cwd=tmp_path)
+    events = InsightNet(tmp_path / "bundle").analyze([f"{text}." for text in SENTENCES.values()])
+    assert [[(i.l3, i.polarity) for i in e.insights] for e in events] == [[p] for p in SENTENCES]
+    assert not any(event.complaint or event.suggestions for event in events)
+    assert events[0].model.startswith("hotel-")
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(net, tmp_path, monkeypatch):
+    def train(out, seed=0):
+        reviews, schedule = load_labelled(GATE_REVIEWS)[:12], Schedule(1, 1e-3, 120, seed)
+        options = {"base": BASE, "schedule": schedule, "checkpoint_seconds": 0, "name": "test"}
+        run.train(reviews, net.engine.bundle.taxonomy, tmp_path / out, **options)
+        return load_file(tmp_path / out / WEIGHTS)
+
+    unbroken, sound_losses, steps = train("unbroken"), loop.batch_losses, []
+
+    def interrupted_once(*arguments):
+        steps.append(arguments[1][0].window)
+        if len(steps) == 3:
+            raise KeyboardInterrupt
+        return sound_losses(*arguments)
+
+    monkeypatch.setattr(loop, "batch_losses", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        train("resumed")
+    torch.testing.assert_close(train("resumed"), unbroken)
+    assert steps[3] == steps[2] != steps[0]
+    with pytest.raises(InsightNetError, match="other data or settings"):
+        train("resumed", seed=1)
+
+
+def test_labels_are_lined_up_with_our_own_segments(net):
+    def examples(topic, **label):
+        insight = LabelledInsight(topic=topic, stated_polarity="negative", **label)
+        review = LabelledReview(text="Nice colour, but the zipper broke.", insights=[insight])
+        return build_examples([review], bundle.tokenizer, names)
+
+    bundle = net.engine.bundle
+    names = TopicNames(bundle.tokenizer, bundle.taxonomy)
+    (example,) = examples("Zipper", verbatims=[(21, 27)])
+    assert example.opinions == {names.from_name("zipper"): {"negative": [1]}}
+    assert example.traits[:, :2].tolist() == [[0, 0], [0, 1]]
+    with pytest.raises(InsightNetError, match="'zip' is not in the taxonomy"):
+        examples("zip")

@@ -1,0 +1,68 @@
+import gzip
+import io
+import json
+import os
+
+import click
+import pytest
+from click.testing import CliRunner
+from rich.console import Console
+
+from export.commands.export import GATE_REVIEWS
+from insightnet.cli import COMMANDS, main
+from insightnet.cli.display import show_event
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_has_help_and_a_variable(name):
+    assert CliRunner().invoke(main, [name, "--help"]).exit_code == 0
+    for option in main.get_command(None, name).params:
+        if isinstance(option, click.Option):
+            assert option.help
+            assert option.envvar == "INSIGHTNET_" + option.opts[0][2:].upper().replace("-", "_")
+
+
+def test_analyze_reports_bad_lines_and_goes_on(cli):
+    lines = ['{"review_id": 7, "product_id": "p", "text": "It leaks."}', "{oops", "", '"Tasty"']
+    result = cli("analyze", "-", input="\n".join(lines), status=1)
+    events = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [event["text"] for event in events] == ["It leaks.", "Tasty"]
+    assert (events[0]["review_id"], events[0]["insights"][0]["l3"]) == ("7", "leaking")
+    assert "line 2: JSON is malformed" in result.stderr
+
+
+def test_analyze_keeps_what_came_before_a_break(cli, tmp_path):
+    (path := tmp_path / "cut.jsonl.gz").write_bytes(gzip.compress(b'"Fine"\n' * 5)[:-8])
+    result = cli("analyze", path, status=1)
+    assert len(result.stdout.splitlines()) == 5
+    assert "can't read" in result.stderr
+
+
+def test_a_variable_sets_an_option(cli, tmp_path):
+    environment = {**os.environ, "INSIGHTNET_MODEL": str(tmp_path)}
+    result = cli("analyze", "-", input="", env=environment, status=1)
+    assert "is not a model bundle" in result.stderr
+
+
+def test_review_text_cannot_steer_a_terminal(net):
+    console = Console(file=io.StringIO(), width=200)
+    show_event(console, net.analyze("The zipper [red]broke\x1b[2J at once")[0])
+    shown = console.file.getvalue()
+    assert "[red]broke" in shown
+    assert "\x1b" not in shown
+
+
+def test_evaluate_scores_overall_and_by_topic(cli, tmp_path):
+    (path := tmp_path / "some.jsonl").write_bytes(
+        b"\n".join(GATE_REVIEWS.read_bytes().splitlines()[:40])
+    )
+    report = json.loads(cli("evaluate", path, "--json").stdout)
+    assert report["reviews"] == 40
+    labelled = sum(topic["labelled"] for topic in report["by_topic"].values())
+    assert labelled == report["overall"]["insights"]["labelled"]
+    assert f"micro-F1 {report['micro_f1']:.3f}" in cli("evaluate", path).stdout
+
+
+def test_evaluate_names_a_bad_label(cli):
+    row = {"text": "Hi", "insights": [{"topic": "fit", "polarity": "good"}]}
+    assert "line 1: polarity" in cli("evaluate", "-", input=json.dumps(row), status=1).stderr
