@@ -78,7 +78,9 @@ def main(reviews: int) -> None:
         arguments = ("--broker", kafka.address, "--role", "count", "--state-dir", state)
 
         def counter() -> WorkerProcess:
-            return WorkerProcess(Path(name) / "worker.log", *arguments, "--drain-seconds", 600)
+            return WorkerProcess(
+                Path(name) / "worker.log", *arguments, "--drain-seconds", PATIENCE_SECONDS
+            )
 
         with counter() as worker:
             worker.wait_until_ready()

@@ -33,28 +33,28 @@ class Int8Projection(nn.Module):
     def parts(self, states: Tensor, width: int) -> Sequence[Tensor]:
         """Quantises once and multiplies for each part. ONNX Runtime cuts the weights as it loads,
         which is cheaper than cutting every result."""
-        step = states.abs().amax(dim=-1, keepdim=True).clamp(min=1e-12) / 127
-        tokens = states.flatten(0, 1)
+        # A row of zeros has a step of zero. It quantises to anything, and its product is zero.
+        step = states.abs().amax(dim=1) / 127
         zero = torch.tensor(128, dtype=torch.uint8)
         quantized = symbolic(
             "QuantizeLinear",
-            (tokens, step.flatten(), zero.expand(tokens.shape[0])),
+            (states, step, zero.expand(states.shape[0])),
             {"axis": 0},
             dtype=torch.uint8,
-            shape=tokens.shape,
-        ).reshape(states.shape)
+            shape=states.shape,
+        )
         cuts = [slice(start, start + width) for start in range(0, self.int8.shape[1], width)]
-        return [
-            step
-            * symbolic(
+        products = (
+            symbolic(
                 "com.microsoft::MatMulIntegerToFloat",
                 (quantized, self.int8[:, cut], torch.tensor(1.0), self.scale[cut], zero),
                 dtype=torch.float32,
-                shape=(*states.shape[:-1], width),
+                shape=(states.shape[0], width),
                 version=1,
             )
             for cut in cuts
-        ]
+        )
+        return [product * step[:, None] for product in products]
 
 
 class Int8Embedding(nn.Module):

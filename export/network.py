@@ -41,24 +41,26 @@ class Encoder(nn.Module):
         positions = torch.arange(pieces.shape[1], device=pieces.device)
         padding = torch.where(pieces == PAD, t5.MASKED, 0.0)[:, None, None, :]
         bias = self.position_bias((positions[None, :] - positions[:, None])[None]) + padding
-        states = self.embedding(pieces)
+        states = self.embedding(pieces.flatten())
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
             states = feed_forward(attention(states, bias)[0])
         states = self.norm(states)
-        segments = functional.rms_norm((pooling @ states).float(), [self.shape.width], eps=1e-6)
+        pooled = pooling @ states.reshape(*pieces.shape, self.shape.width)
+        segments = functional.rms_norm(pooled.float(), [self.shape.width], eps=1e-6)
         return states, segments, padding
 
     def forward(self, pieces: Tensor, pooling: Tensor) -> tuple[Tensor, ...]:
         """Returns the topic logits, the trait logits, and then the decoder's memory."""
         states, segments, padding = self.read(pieces, pooling)
+        rows = pieces.shape[0]
         cross = self.cross.parts(states, self.shape.heads * self.shape.head_width)
         return (
             self.topic_head(segments),
             self.trait_head(segments),
             padding,
-            self.piece_keys(states),
-            self.segment_keys(segments),
-            *(t5.split_heads(part, self.shape.heads) for part in cross),
+            self.piece_keys(states).reshape(rows, -1, POINTER_WIDTH),
+            self.segment_keys(segments.flatten(0, 1)).reshape(rows, -1, POINTER_WIDTH),
+            *(t5.split_heads(part, rows, self.shape) for part in cross),
         )
 
 
@@ -89,7 +91,7 @@ class Decoder(nn.Module):
         padding, piece_keys, segment_keys, *cross = memory
         count = (pieces != PAD).sum(dim=-1, keepdim=True).float().clamp(min=1)
         states = self.embedding(pieces).sum(dim=2) / count.sqrt()
-        states = states + self.markers(markers).sum(dim=2) * MARKER_SCALE
+        states = (states + self.markers(markers).sum(dim=2) * MARKER_SCALE).flatten(0, 1)
         hidden = torch.where(distances == HIDDEN, t5.MASKED, 0.0)[:, None]
         bias = self.position_bias(-distances) + hidden
         # ONNX's Attention doesn't broadcast its bias over the queries.
@@ -102,11 +104,18 @@ class Decoder(nn.Module):
             states = feed_forward(cross_attention(states, *cross[keys_and_values], cross_bias))
             longer_cache += present
         states = self.norm(states)
-        piece_query, segment_query = self.pointers.parts(states, POINTER_WIDTH)
+        outputs = (
+            self.piece_head(states).float(),
+            self.polarity_head(states),
+            *self.pointers.parts(states, POINTER_WIDTH),
+        )
+        written, polarities, piece_query, segment_query = (
+            output.reshape(*pieces.shape[:2], output.shape[1]) for output in outputs
+        )
         copied = piece_query @ piece_keys.transpose(1, 2) + padding[:, 0]
         return (
-            torch.cat([self.piece_head(states).float(), copied], dim=-1),
-            self.polarity_head(states),
+            torch.cat([written, copied], dim=-1),
+            polarities,
             segment_query @ segment_keys.transpose(1, 2) / POINTER_WIDTH**0.5,
             *longer_cache,
         )

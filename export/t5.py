@@ -1,4 +1,7 @@
-"""T5's layers, with Q, K and V in one matrix and both feed-forward inputs in another."""
+"""T5's layers, with Q, K and V in one matrix and both feed-forward inputs in another.
+
+States are [row * position, width] throughout, which spares the exported graph most reshapes.
+"""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +12,7 @@ from torch.nn import functional
 
 from insightnet.model.bundle import Architecture
 
+DROPOUT = 0.1
 BUCKETS = 32
 MAX_DISTANCE = 128
 MASKED = -1e4
@@ -31,16 +35,15 @@ def norm(shape: Architecture) -> nn.RMSNorm:
     return nn.RMSNorm(shape.width, eps=1e-6)
 
 
-def split_heads(states: Tensor, heads: int) -> Tensor:
-    """[row, position, heads * head width] to [row, head, position, head width]."""
-    return torch.unflatten(states, 2, (heads, -1)).transpose(1, 2)
+def split_heads(states: Tensor, rows: int, shape: Architecture) -> Tensor:
+    """To [row, head, position, head width]."""
+    return states.reshape(rows, -1, shape.heads, shape.head_width).transpose(1, 2)
 
 
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-    """T5's unscaled attention. Keys and values come with heads split, as they are cached."""
-    query = split_heads(query, keys.shape[1])
+    """T5's unscaled attention, from split heads back to states."""
     mixed = functional.scaled_dot_product_attention(query, keys, values, attn_mask=bias, scale=1.0)
-    return mixed.transpose(1, 2).flatten(2)
+    return mixed.transpose(1, 2).reshape(-1, query.shape[1] * query.shape[3])
 
 
 class PositionBias(nn.Module):
@@ -76,21 +79,23 @@ def _bucket(ahead: int, bidirectional: bool) -> int:
 class SelfAttention(nn.Module):
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
-        self.heads = shape.heads
+        self.shape = shape
         self.inner = shape.heads * shape.head_width
         self.norm = norm(shape)
         self.qkv = Projection(shape.width, 3 * self.inner)
         self.out = Projection(self.inner, shape.width)
+        self.dropout = nn.Dropout(DROPOUT)
 
     def forward(
         self, states: Tensor, bias: Tensor, past: Sequence[Tensor] = ()
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Returns the new states, and the keys and values with those of `past` in front."""
-        query, keys, values = self.qkv.parts(self.norm(states), self.inner)
-        keys, values = split_heads(keys, self.heads), split_heads(values, self.heads)
+        parts = self.qkv.parts(self.norm(states), self.inner)
+        query, keys, values = (split_heads(part, bias.shape[0], self.shape) for part in parts)
         if past:
             keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
-        return states + self.out(attend(query, keys, values, bias)), keys, values
+        change = self.dropout(self.out(attend(query, keys, values, bias)))
+        return states + change, keys, values
 
 
 class CrossAttention(nn.Module):
@@ -98,14 +103,17 @@ class CrossAttention(nn.Module):
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
+        self.shape = shape
         inner = shape.heads * shape.head_width
         self.norm = norm(shape)
         self.query = Projection(shape.width, inner)
         self.out = Projection(inner, shape.width)
+        self.dropout = nn.Dropout(DROPOUT)
 
     def forward(self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        mixed: Tensor = self.out(attend(self.query(self.norm(states)), keys, values, bias))
-        return states + mixed
+        query = split_heads(self.query(self.norm(states)), bias.shape[0], self.shape)
+        change: Tensor = self.dropout(self.out(attend(query, keys, values, bias)))
+        return states + change
 
 
 class FeedForward(nn.Module):
@@ -115,8 +123,9 @@ class FeedForward(nn.Module):
         self.norm = norm(shape)
         self.gate_and_value = Projection(shape.width, 2 * self.inner)
         self.out = Projection(self.inner, shape.width)
+        self.dropout = nn.Dropout(DROPOUT)
 
     def forward(self, states: Tensor) -> Tensor:
         gate, value = self.gate_and_value.parts(self.norm(states), self.inner)
-        change: Tensor = self.out(functional.gelu(gate, approximate="tanh") * value)
+        change: Tensor = self.dropout(self.out(functional.gelu(gate, approximate="tanh") * value))
         return states + change

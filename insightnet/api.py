@@ -12,9 +12,9 @@ from insightnet.errors import InvalidReviewError
 from insightnet.events import InsightEvent, Source, build_event, digest
 from insightnet.model.bundle import DEFAULT_BUNDLE, load_bundle
 from insightnet.model.engine import Engine
-from insightnet.model.phases import StageObserver
 from insightnet.model.runtime import OnnxNetwork
 from insightnet.review import Review, to_review
+from insightnet.timing import StageObserver
 
 ReviewLike = str | Mapping[str, object] | Review
 

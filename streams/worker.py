@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from insightnet.cli.settings import ModelSettings
-from streams.count.agent import CountAgent, claim_folder
+from streams.count.agent import CountAgent
 from streams.count.partition import CounterContext
+from streams.count.state_folder import claim_folder
 from streams.count.windows import parse_sizes
 from streams.infer.agent import InferAgent
 from streams.infer.scorer import load_scorer
@@ -91,12 +92,16 @@ class Worker:
             if self._count:
                 await self._count.own(set())
 
-    async def drain(self) -> None:
-        """Finishes the records in hand, publishes their counts, and commits."""
+    async def drain(self, publish_seconds: float | None = None) -> None:
+        """Finishes and commits the records in hand, and publishes their counts.
+
+        Windows that are still due after `publish_seconds` are left to their next owner.
+        """
         for stage in self.stages.values():
             await stage.drain()
         if self._count:
-            await self._count.flush()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._count.flush(), publish_seconds)
 
     def why_stalled(self) -> str | None:
         limit = self._config.worker.stall_seconds
@@ -126,10 +131,8 @@ class Worker:
         )
 
     def _add_count(self, agent: CountAgent) -> None:
-        topic, membership = (
-            self._config.topics.insights_topic,
-            self._membership("count", "earliest"),
-        )
+        topic = self._config.topics.insights_topic
+        membership = self._membership("count", "earliest")
         self._count = agent
         self.stages["count"] = Stage(
             "count", topic, membership, agent.handle, COUNT_BATCHES, agent.own

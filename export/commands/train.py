@@ -16,7 +16,9 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 @option("out", "The checkpoint's folder.", type=FOLDER, required=True)
 @option("taxonomy", "A taxonomy CSV, instead of the shipped one.", type=EXISTING_FILE)
 @option(
-    "base", "The flan-t5 to start from: a hub name or a folder.", default="google/flan-t5-small"
+    "base",
+    "A flan-t5's hub name or folder, or a checkpoint or bundle with the same topics.",
+    default="google/flan-t5-small",
 )
 @option("name", "The model's name, which its events carry.", default="insightnet-small")
 @option("epochs", "Passes over the reviews.", default=5, type=POSITIVE)

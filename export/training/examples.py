@@ -34,6 +34,22 @@ class Example:
     def topics_answer(self, separator: int) -> list[int]:
         return [*(piece for topic in self.opinions for piece in (*topic.pieces, separator)), END]
 
+    def with_segments(self, kept: Sequence[int]) -> "Example":
+        """The example that these segments make alone. It must be `located`."""
+        places = {index: place for place, index in enumerate(kept)}
+        opinions: dict[Candidate, dict[Polarity, list[int]]] = {}
+        remaining = [
+            ([places[index] for index in stating], topic, polarity)
+            for topic, stated in self.opinions.items()
+            for polarity, all_stating in stated.items()
+            if (stating := [index for index in all_stating if index in places])
+        ]
+        for stating, topic, polarity in sorted(remaining, key=lambda opinion: min(opinion[0])):
+            opinions.setdefault(topic, {})[polarity] = stating
+        window = Window(0, [self.window.segment_pieces[index] for index in kept])
+        # A complaint has no span, so it may have left with a segment.
+        return Example(window, opinions, True, self.traits[list(kept)], complaint=None)
+
 
 def build_examples(
     reviews: Iterable[LabelledReview], tokenizer: Tokenizer, names: TopicNames

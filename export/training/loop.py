@@ -17,6 +17,8 @@ from insightnet.model.prompts import TopicNames
 from insightnet.model.windows import batch_by_tokens
 
 WARM_UP_SHARE = 0.03
+VARIED_SHARE = 0.7
+DROPPED_SEGMENT_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def fit(
 ) -> None:
     """Trains in place. A resumed run takes the same steps as one that was never stopped."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    model.to(device)
+    model.to(device).train()
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(trained, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     batches = _plan_batches(examples, schedule)
@@ -60,7 +62,8 @@ def fit(
         smoothing=0.02,
     )
     for step in progress:
-        batch = [examples[index] for index in batches[step]]
+        batch = batches[step]
+        torch.manual_seed(schedule.seed * len(batches) + step)
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             losses = batch_losses(model, batch, names, np.random.default_rng([schedule.seed, step]))
         loss = torch.stack([WEIGHTS[name] * part for name, part in losses.items()]).sum()
@@ -76,15 +79,22 @@ def fit(
     model.to("cpu")
 
 
-def _plan_batches(examples: Sequence[Example], schedule: Schedule) -> list[list[int]]:
+def _plan_batches(examples: Sequence[Example], schedule: Schedule) -> list[list[Example]]:
     random = np.random.default_rng(schedule.seed)
-    batches: list[list[int]] = []
+    batches: list[list[Example]] = []
     for _ in range(schedule.epochs):
-        order = random.permutation(len(examples))
-        lengths = [examples[index].window.tokens for index in order]
-        epoch = [order[batch].tolist() for batch in batch_by_tokens(lengths, schedule.batch_tokens)]
-        batches += [epoch[index] for index in random.permutation(len(epoch))]
+        varied = [_vary(examples[index], random) for index in random.permutation(len(examples))]
+        epoch = list(batch_by_tokens([e.window.tokens for e in varied], schedule.batch_tokens))
+        batches += [[varied[i] for i in epoch[index]] for index in random.permutation(len(epoch))]
     return batches
+
+
+def _vary(example: Example, random: np.random.Generator) -> Example:
+    """Drops segments at random, so that a review can't be learnt by heart as a whole."""
+    if not example.located or random.random() >= VARIED_SHARE:
+        return example
+    kept = np.flatnonzero(random.random(len(example.traits)) >= DROPPED_SEGMENT_SHARE).tolist()
+    return example.with_segments(kept) if 0 < len(kept) < len(example.traits) else example
 
 
 def _rate_share(step: int, steps: int) -> float:

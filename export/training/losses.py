@@ -27,7 +27,7 @@ WEIGHTS = {
     "polarities": 1.0,
     "verbatims": 0.5,
 }
-MASKED_TOKEN_SHARE = 0.06
+MASKED_TOKEN_SHARE = 0.1
 PLAUSIBLE_ABSENT_TOPICS = 6
 """Prompt two learns to say no on the absent topics that the heads score highest."""
 NAME_ONLY_SHARE = 0.12
@@ -163,5 +163,7 @@ def _spelling_loss(logits: Tensor, written: Tensor, labels: Tensor) -> Tensor:
     """A piece may be written or copied from any of its places: all ways count towards it."""
     rows, steps = torch.nonzero(labels != PAD, as_tuple=True)
     asked = logits[rows, steps].float()
-    right = asked.masked_fill(written[rows] != labels[rows, steps, None], MASKED)
-    return (asked.logsumexp(dim=-1) - right.logsumexp(dim=-1)).sum()
+    ways = written[rows] == labels[rows, steps, None]
+    losses = asked.logsumexp(dim=-1) - asked.masked_fill(~ways, MASKED).logsumexp(dim=-1)
+    # A model that goes on from a bundle may have no way to write a piece of a new name.
+    return losses[ways.any(dim=-1)].sum()

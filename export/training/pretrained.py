@@ -103,7 +103,7 @@ class Pretrained:
         weights["encoder.cross.weight"] = torch.cat(cross)
         model = InsightT5(shape)
         model.load_state_dict(model.state_dict() | weights)
-        return model
+        return model.eval()
 
 
 # Each part of a layer: our name, T5's name, and T5's matrices that each of ours joins.

@@ -7,9 +7,10 @@ from insightnet.events import Findings
 from insightnet.model.bundle import Bundle, Thresholds
 from insightnet.model.decisions import Reading, decide
 from insightnet.model.network import Network
-from insightnet.model.phases import Prompter, StageObserver, WindowAnswers, timed
+from insightnet.model.phases import Prompter, WindowAnswers
 from insightnet.model.windows import batch_by_tokens, split_windows
 from insightnet.segmentation import Field, segment_fields
+from insightnet.timing import StageObserver, timed
 
 BATCH_TOKENS = 1024
 

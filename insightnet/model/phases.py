@@ -1,9 +1,7 @@
 """Runs the three phases of prompting on one batch of windows."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +12,10 @@ from insightnet.model.network import Network
 from insightnet.model.prompts import Candidate, Step, TopicNames
 from insightnet.model.windows import END, UNKNOWN, Floats, Ints, Window, encoder_input
 from insightnet.taxonomy import POLARITIES, Polarity
+from insightnet.timing import StageObserver, timed
 
 MAX_NAME_STEPS = 40
 """Enough to spell a dozen names. The topic heads propose any that are left."""
-
-StageObserver = Callable[[str, float], None]
-"""Is told a stage's name and the seconds that it took. Called from any thread."""
 
 
 class Answer(NamedTuple):
@@ -42,14 +38,6 @@ class WindowAnswers(NamedTuple):
 
 def is_proposed(candidate: Candidate, proposal: float, thresholds: Thresholds) -> bool:
     return proposal >= (thresholds.new_topic if candidate.topic is None else thresholds.candidate)
-
-
-@contextmanager
-def timed(observe: StageObserver | None, stage: str) -> Iterator[None]:
-    started = perf_counter()
-    yield
-    if observe:
-        observe(stage, perf_counter() - started)
 
 
 class Prompter:
@@ -99,7 +87,7 @@ class Prompter:
         written, columns = self._writing_options(pieces)
         steps = [prompts.topics_step(0)] * len(pieces)
         for depth in range(1, MAX_NAME_STEPS):
-            logits = dialogue.ask([[step] for step in steps])[0][:, 0]
+            logits = dialogue.ask([[step] for step in steps], min_steps=1)[0][:, 0]
             chosen, probabilities = _likeliest_pieces(logits, written, columns)
             for speller, piece, probability in zip(active, chosen, probabilities, strict=True):
                 speller.add(piece, probability)
@@ -183,9 +171,13 @@ class _Dialogue:
     chains: Ints
     depths: Ints
 
-    def ask(self, rows: Sequence[Sequence[Step]]) -> Sequence[Floats]:
-        """Returns the piece, polarity and segment logits of the new steps."""
-        steps = prompts.pack(rows)
+    def ask(self, rows: Sequence[Sequence[Step]], min_steps: int = 2) -> Sequence[Floats]:
+        """Returns the piece, polarity and segment logits of the new steps.
+
+        A single step is multiplied by a kernel that rounds otherwise, so rows whose lengths vary
+        are padded to two: a review then gets the same bits alone as in a batch.
+        """
+        steps = prompts.pack(rows, min_steps)
         distances = prompts.distances(steps, self.chains, self.depths)
         outputs = self.network.decode(
             steps.pieces, steps.markers, distances, self.memory, self.cache

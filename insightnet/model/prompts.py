@@ -98,9 +98,9 @@ def verbatims_step(asked: Step, polarity: Polarity) -> Step:
     return Step(asked.chain, 1, (ASK_VERBATIMS[polarity], asked.markers[1]), asked.pieces)
 
 
-def pack(rows: Sequence[Sequence[Step]]) -> Steps:
+def pack(rows: Sequence[Sequence[Step]], min_steps: int = 1) -> Steps:
     """Pads rows to one length with steps that no other step sees."""
-    length = max(1, *map(len, rows))
+    length = max(min_steps, *map(len, rows))
     padding = Step(HIDDEN, 0, (NO_MARKER, NO_MARKER), (PAD,))
     steps = [step for row in rows for step in (*row, *[padding] * (length - len(row)))]
     width = max(len(step.pieces) for step in steps)

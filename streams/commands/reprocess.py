@@ -26,7 +26,8 @@ def reprocess(
     """Score all that the reviews topic holds again, beside the live workers.
 
     Each result replaces the older model's for the same record, and never a later edit or deletion.
-    Give it the workers' --map and --schema-registry. To resume a run, repeat its --generation.
+    Give it the workers' --map, --no-event-text and --schema-registry. To resume a run, repeat its
+    --generation.
     """
     if infer.generation is None:
         infer = dataclasses.replace(infer, generation=int(time.time()))

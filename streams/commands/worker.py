@@ -74,7 +74,7 @@ async def _serve(worker: Worker, settings: WorkerSettings) -> None:
             worker.running(),
         ):
             await stopping.wait()
-            await worker.drain()
+            await worker.drain(publish_seconds=settings.drain_seconds / 3)
     except asyncio.CancelledError as error:
         if not stopping.is_set():
             _fail(error)

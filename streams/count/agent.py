@@ -2,18 +2,13 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
-from pathlib import Path
 
-import filelock
 import msgspec
 from aiokafka.partitioner import murmur2
 
 from insightnet.errors import InvalidReviewError
 from insightnet.events import InsightEvent
-from insightnet.model.phases import timed
+from insightnet.timing import timed
 from streams.count.contributions import Contribution, contribution_of
 from streams.count.partition import CounterContext, PartitionCounter
 from streams.dead_letters import send_dead_letters
@@ -86,18 +81,3 @@ def _read(record: Record, partitions: int) -> tuple[InsightEvent, Contribution]:
     if not 0 <= contribution.time <= LAST_TIMESTAMP_MS // 1000:
         raise InvalidReviewError("invalid_event", "the event's time is out of range")
     return event, contribution
-
-
-@contextmanager
-def claim_folder(state_dir: Path) -> Iterator[Path]:
-    """The first numbered folder that no other worker holds, so workers may share a --state-dir."""
-    for number in count():
-        folder = state_dir / str(number)
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = filelock.FileLock(folder / "lock").acquire(blocking=False)
-        except filelock.Timeout:
-            continue
-        with lock:
-            yield folder
-        return

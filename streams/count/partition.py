@@ -6,17 +6,16 @@ topics for good: any changelog row is safe to merge, and a stale count is publis
 
 import asyncio
 import logging
-import shutil
 import time
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from insightnet.events import digest
 from streams.count import changelog
 from streams.count.contributions import Contribution
 from streams.count.ledger import Ledger
 from streams.count.publisher import Publisher
+from streams.count.state_folder import open_ledger
 from streams.count.windows import WindowSize
 from streams.kafka.connection import Connection
 from streams.kafka.reader import Offsets, Reader, open_reader
@@ -26,9 +25,6 @@ from streams.monitoring import metrics
 from streams.settings import TopicSettings
 
 log = logging.getLogger(__name__)
-
-LEDGER_LAYOUT = 1
-"""Part of a ledger's folder name. A new layout starts a new ledger, which the changelog fills."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +78,8 @@ class PartitionCounter:
                 reader, context.sender, self._changelog, partition, context.partitions
             )
             ends = await reader.ends()
-            with closing(self._open_ledger(header, ends)) as self._ledger:
+            ledger = open_ledger(context.folder, partition, header, context.sizes, ends)
+            with closing(ledger) as self._ledger:
                 self._publisher = Publisher(self._ledger, context.sender, self._counts, partition)
                 self._opened.set()
                 await self._recover(reader, ends)
@@ -92,23 +89,6 @@ class PartitionCounter:
                     tasks.create_task(self._publisher.run())
                     while True:
                         await self._take_in(await reader.poll(wait_ms=5000))
-
-    def _open_ledger(self, header: changelog.Header, ends: Offsets) -> Ledger:
-        """Starts anew unless the ledger on disk is of this changelog and these windows."""
-        context = self._context
-        identity = digest([LEDGER_LAYOUT, header.id, context.sizes])
-        folder = context.folder / f"partition-{self._partition}-{identity}"
-        for other in set(context.folder.glob(f"partition-{self._partition}-*")) - {folder}:
-            shutil.rmtree(other)
-        ledger = Ledger(folder, context.sizes)
-        if all(ledger.position(place.topic) <= end for place, end in ends.items()):
-            return ledger
-        log.warning(
-            "state is ahead of its topics; rebuilding", extra={"partition": self._partition}
-        )
-        ledger.close()
-        shutil.rmtree(folder)
-        return Ledger(folder, context.sizes)
 
     async def _recover(self, reader: Reader, ends: Offsets) -> None:
         reader.seek({place: self._ledger.position(place.topic) for place in ends})

@@ -36,7 +36,9 @@ async def play(
     played = 0
     async with (
         # Never resetting makes a record that the broker has dropped an error, not a gap.
-        open_reader(connection, partitions, auto_offset_reset="none") as reader,
+        open_reader(
+            connection, partitions, auto_offset_reset="none", fetch_max_wait_ms=50
+        ) as reader,
         open_sender(connection) as sender,
         asyncio.TaskGroup() as tasks,
     ):

@@ -7,7 +7,7 @@ import time
 
 from insightnet.errors import InvalidReviewError
 from insightnet.events import InsightEvent
-from insightnet.model.phases import timed
+from insightnet.timing import timed
 from streams.dead_letters import send_dead_letters
 from streams.infer.encoding import to_record
 from streams.infer.scorer import Outcome, Scorer

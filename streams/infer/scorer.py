@@ -7,8 +7,8 @@ from insightnet.api import InsightNet
 from insightnet.cli.settings import ModelSettings
 from insightnet.errors import InsightNetError, InvalidReviewError
 from insightnet.events import InsightEvent
-from insightnet.model.phases import timed
 from insightnet.review import Review
+from insightnet.timing import timed
 from streams.infer.intake import Intake
 from streams.kafka.records import Record
 from streams.monitoring import metrics

@@ -50,6 +50,9 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             heartbeat_interval_ms=session_ms // 10,
             # Time enough for every member to finish its batches in progress.
             rebalance_timeout_ms=max(60_000, session_ms),
+            # Faust doesn't poll in a rebalance, and aiokafka won't rejoin once this has passed, so
+            # a long outage would lock the two. A hung worker is for /healthz to find.
+            max_poll_interval_ms=2**31 - 1,
             max_poll_records=MAX_POLL_RECORDS,
             # One fetch is in flight at a time, so an idle partition's wait holds up a busy one.
             fetch_max_wait_ms=100,

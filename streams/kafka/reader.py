@@ -55,7 +55,7 @@ class Reader:
             yield await self.poll(*behind)
 
     async def commit(self) -> None:
-        await self._consumer.commit()
+        await self._connection.retrying(self._consumer.commit)
 
 
 @asynccontextmanager

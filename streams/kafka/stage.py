@@ -154,9 +154,11 @@ class Stage:
             await self._on_assignment(partitions)
 
     def _report_lag(self) -> None:
-        for tp, position in self._membership.positions.items():
-            if (end := self._app.consumer.highwater(tp)) is not None:
-                metrics.LAG.labels(self._role, str(tp.partition)).set(max(0, end - position))
+        consumer = self._app.consumer
+        for tp in consumer.assignment() if self.is_ready else ():
+            if (end := consumer.highwater(tp)) is not None:
+                lag = max(0, end - self.position(*tp))
+                metrics.LAG.labels(self._role, str(tp.partition)).set(lag)
 
 
 def _to_record(message: Any) -> Record:

@@ -2,29 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Mapping
 
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from insightnet.errors import InsightNetError
-from streams.kafka.connection import MAX_MESSAGE_BYTES, Connection
+from streams.kafka.connection import Connection
+from streams.kafka.topic_rules import Layout, by_product, differences, raise_faults, wanted_configs
 from streams.settings import TopicSettings
 
 log = logging.getLogger(__name__)
 
 DEFAULT_PARTITIONS = 6
 DEFAULT_REPLICATION = 3
-_DAY_MS = 86_400_000
-
-
-@dataclass(frozen=True)
-class Layout:
-    partitions: int
-    replication: int
 
 
 async def prepare_topics(
@@ -43,7 +35,10 @@ async def prepare_topics(
             if missing:
                 await _create(admin, topics, missing, existing, dry_run)
             names = [name for name in needed if name in existing] if dry_run else list(needed)
-            return await _await_leaders(admin, names)
+            layouts = await _await_leaders(admin, names)
+            # Another worker may have been first, with other settings.
+            raise_faults(topics, layouts, {})
+            return layouts
 
     return await connection.retrying(attempt)
 
@@ -56,26 +51,6 @@ async def partitions_of(connection: Connection, *names: str) -> list[tuple[str, 
         if name not in existing:
             raise InsightNetError(f"there is no topic {name}, or this user may not see it")
     return [(name, number) for name in names for number in range(existing[name].partitions)]
-
-
-def wanted_configs(topics: TopicSettings) -> dict[str, dict[str, str]]:
-    def kept_for(days: int) -> dict[str, str]:
-        return {"cleanup.policy": "delete", "retention.ms": str(max(-1, days * _DAY_MS))}
-
-    # The active segment is never compacted, and recovery has to read all of it.
-    compacted = {"cleanup.policy": "compact", "segment.bytes": str(64 * 2**20)}
-    return {
-        topics.reviews_topic: kept_for(topics.reviews_retention_days),
-        topics.insights_topic: kept_for(topics.retention_days),
-        topics.dead_letters_topic: kept_for(topics.retention_days),
-        topics.counts_topic: compacted,
-        topics.changelog_topic: compacted,
-    }
-
-
-def _by_product(topics: TopicSettings) -> tuple[str, ...]:
-    """The topics in which a product has the same partition number."""
-    return topics.insights_topic, topics.counts_topic, topics.changelog_topic
 
 
 async def _layouts(admin: AIOKafkaAdminClient, names: list[str] | None = None) -> dict[str, Layout]:
@@ -102,7 +77,7 @@ async def _create(
     existing: Mapping[str, Layout],
     dry_run: bool,
 ) -> None:
-    siblings = [existing[name].partitions for name in _by_product(topics) if name in existing]
+    siblings = [existing[name].partitions for name in by_product(topics) if name in existing]
     partitions = topics.partitions or next(iter(siblings), DEFAULT_PARTITIONS)
     cluster = await admin.describe_cluster()
     brokers = [broker["node_id"] for broker in cluster["brokers"]]
@@ -129,10 +104,9 @@ async def _check(
 ) -> None:
     configs = await _configs(admin, existing)
     for name, layout in existing.items():
-        for difference in _differences(topics, name, layout, configs.get(name, {})):
+        for difference in differences(topics, name, layout, configs.get(name, {})):
             log.warning("topic differs from the settings", extra={"topic": name, **difference})
-    if faults := list(_faults(topics, existing, configs)):
-        raise InsightNetError("; ".join(faults))
+    raise_faults(topics, existing, configs)
 
 
 async def _configs(admin: AIOKafkaAdminClient, names: Collection[str]) -> dict[str, dict[str, str]]:
@@ -149,35 +123,3 @@ async def _configs(admin: AIOKafkaAdminClient, names: Collection[str]) -> dict[s
         else:
             configs[name] = {entry[0]: entry[1] for entry in entries}
     return configs
-
-
-def _faults(
-    topics: TopicSettings, existing: Mapping[str, Layout], configs: Mapping[str, Mapping[str, str]]
-) -> Iterator[str]:
-    counts = {name: existing[name].partitions for name in _by_product(topics) if name in existing}
-    if counts and topics.partitions:
-        counts["--partitions"] = topics.partitions
-    if len(set(counts.values())) > 1:
-        listed = ", ".join(f"{name} has {count}" for name, count in counts.items())
-        yield f"partitions must be equal, but {listed}"
-    for name, config in configs.items():
-        if name == topics.reviews_topic:
-            continue
-        policy = wanted_configs(topics)[name]["cleanup.policy"]
-        if config["cleanup.policy"] != policy:
-            yield f"{name} has cleanup.policy={config['cleanup.policy']} and needs {policy}"
-        if int(limit := config["max.message.bytes"]) < MAX_MESSAGE_BYTES:
-            yield f"{name} has max.message.bytes={limit} and needs {MAX_MESSAGE_BYTES} or more"
-
-
-def _differences(
-    topics: TopicSettings, name: str, layout: Layout, config: Mapping[str, str]
-) -> Iterator[dict[str, Any]]:
-    wanted_retention = wanted_configs(topics)[name].get("retention.ms")
-    for what, wanted, found in (
-        ("partitions", topics.partitions, layout.partitions),
-        ("replication", topics.replication, layout.replication),
-        ("retention.ms", wanted_retention, config.get("retention.ms")),
-    ):
-        if wanted and found and wanted != found:
-            yield {"setting": what, "wanted": wanted, "found": found}

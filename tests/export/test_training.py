@@ -10,7 +10,7 @@ from export.training.examples import build_examples
 from export.training.loop import Schedule
 from insightnet import InsightNet, InsightNetError
 from insightnet.labelled import LabelledInsight, LabelledReview, load_labelled
-from insightnet.model.bundle import WEIGHTS
+from insightnet.model.bundle import DEFAULT_BUNDLE, WEIGHTS
 from insightnet.model.prompts import TopicNames
 
 BASE = "google/flan-t5-small"
@@ -84,3 +84,24 @@ def test_labels_are_lined_up_with_our_own_segments(net):
     assert example.traits[:, :2].tolist() == [[0, 0], [0, 1]]
     with pytest.raises(InsightNetError, match="'zip' is not in the taxonomy"):
         examples("zip")
+
+
+def test_dropping_segments_drops_their_labels(net):
+    text = "Nice colour. It leaks. The zipper broke."
+    labels = [("color", "positive", (0, 11)), ("zipper", "negative", (23, 39))]
+    insights = [LabelledInsight(topic=t, stated_polarity=p, verbatims=[v]) for t, p, v in labels]
+    bundle = net.engine.bundle
+    names = TopicNames(bundle.tokenizer, bundle.taxonomy)
+    (whole,) = build_examples(
+        [LabelledReview(text=text, insights=insights)], bundle.tokenizer, names
+    )
+    rest = whole.with_segments([1, 2])
+    assert rest.opinions == {names.from_name("zipper"): {"negative": [1]}}
+    assert rest.window.segment_pieces == whole.window.segment_pieces[1:]
+
+
+def test_training_goes_on_from_the_shipped_bundle(net, tmp_path):
+    schedule = Schedule(1, 1e-5, 500, 0)
+    options = {"base": str(DEFAULT_BUNDLE), "checkpoint_seconds": 99, "name": "test"}
+    reviews, taxonomy = load_labelled(GATE_REVIEWS)[:150], net.engine.bundle.taxonomy
+    assert run.train(reviews, taxonomy, tmp_path, schedule=schedule, **options).insights.f1 > 0.5

@@ -45,6 +45,15 @@ def test_roles_scale_alone(kafka_site):
     assert [work(worker) for worker in counting] == [(False, True)] * 2
 
 
+def test_a_spare_worker_takes_over(kafka_site, review):
+    workers = [kafka_site.start("--role", "infer", "--partitions", 1) for _ in range(2)]
+    kafka_site.start("--role", "count")
+    sent = kafka_site.publish([review(1)])
+    kafka_site.assert_exact(sent)
+    max(workers, key=lambda worker: worker.logged("assigned")[-1]["partitions"]).kill()
+    kafka_site.assert_exact(sent + kafka_site.publish([review(2)]))
+
+
 def test_an_outage_is_waited_out_at_start_and_in_mid_stream(tmp_path, site_on, review):
     broker = LocalKafka(tmp_path / "kafka")
     site = site_on(broker.address)
@@ -97,9 +106,10 @@ def test_prometheus_scrapes_the_worker(kafka_site, review, tmp_path):
         except OSError:
             return []
 
-    with subprocess.Popen(
-        ["prometheus", f"--web.listen-address={address}"], cwd=tmp_path
-    ) as server:
+    # Debian's build has system-wide defaults for both paths.
+    paths = ["--config.file=prometheus.yml", "--storage.tsdb.path=samples"]
+    command = ["prometheus", f"--web.listen-address={address}", *paths]
+    with subprocess.Popen(command, cwd=tmp_path) as server:
         try:
             wait_for(lambda: query("insightnet_reviews_total") == [5], "a scrape")
             assert query("histogram_quantile(0.5,insightnet_end_to_end_seconds_bucket)")[0] > 0
