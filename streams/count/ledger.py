@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from rocksdict import BlockBasedOptions, Cache, Options, Rdict, WriteBatch
+from rocksdict import BlockBasedIndexType, BlockBasedOptions, Cache, Options, Rdict, WriteBatch
 
 from streams.count.contributions import Contribution, Origin, counted, outranks
 from streams.count.tallies import NEW, Cell, cells, window_counts
@@ -21,6 +21,9 @@ from streams.count.windows import WindowSize, parse_key, window_key
 
 # Key prefixes. They are followed by a review's ids, a window's key, or a topic's name.
 _REVIEW, _TALLY, _DUE, _PUBLISHED, _POSITION = b"r", b"t", b"d", b"p", b"o"
+
+_WITH_NEW_TOPICS: Cell = ("with new topics", "", "", "")
+"""Spares most windows the scan for their new topics, which costs far more than a lookup."""
 
 _SHARED_CACHE = Cache(32 * 2**20)
 _WRITE_BUFFER_BYTES = 4 * 2**20
@@ -108,14 +111,19 @@ class Ledger:
     def value(self, key: bytes) -> bytes:
         window = parse_key(key, self._sizes)
         assert window is not None, "only keys that parse are ever due"
-        tally: dict[Cell, int] = {}
-        for part in self._values_under(_TALLY + key):
-            tally |= _CELLS.decode(part)
+        tally = self._tally(_TALLY + key)
+        if _WITH_NEW_TOPICS in tally:
+            for part in self._values_under(_TALLY + key):
+                tally |= _CELLS.decode(part)
         return msgspec.json.encode(window_counts(window, tally))
 
     def _versions(self, key: bytes) -> dict[Origin, Contribution]:
         stored = self._db.get(key)
         return _VERSIONS.decode(stored) if stored else {}
+
+    def _tally(self, key: bytes) -> dict[Cell, int]:
+        stored = self._db.get(key)
+        return _CELLS.decode(stored) if stored else {}
 
     def _add(
         self,
@@ -126,6 +134,8 @@ class Ledger:
         if contribution is None:
             return
         touched = cells(contribution)
+        if any(mention.is_new for mention in contribution.mentions):
+            touched.add(_WITH_NEW_TOPICS)
         for size in self._sizes:
             window = window_key(contribution.product_id, size, contribution.time)
             for cell in touched:
@@ -134,8 +144,7 @@ class Ledger:
                 change[cell] = change.get(cell, 0) + amount
 
     def _write_tally(self, batch: WriteBatch, key: bytes, change: dict[Cell, int]) -> None:
-        stored = self._db.get(key)
-        tally = _CELLS.decode(stored) if stored else {}
+        tally = self._tally(key)
         for cell, amount in change.items():
             if total := tally.pop(cell, 0) + amount:
                 tally[cell] = total
@@ -164,6 +173,11 @@ def _options() -> Options:
     table = BlockBasedOptions()
     table.set_block_cache(_SHARED_CACHE)
     table.set_cache_index_and_filter_blocks(True)
+    # In small parts, or each miss in the cache would load a whole file's index or filter.
+    table.set_index_type(BlockBasedIndexType.two_level_index_search())
+    table.set_partition_filters(True)
+    table.set_pin_top_level_index_and_filter(True)
+    table.set_pin_l0_filter_and_index_blocks_in_cache(True)
     table.set_bloom_filter(10, block_based=False)
     options = Options(raw_mode=True)
     options.create_if_missing(True)
