@@ -1,8 +1,10 @@
 """A review, and the rules and limits by which a record is accepted as one."""
 
+import math
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any
+from uuid import UUID
 
 import msgspec
 
@@ -94,10 +96,9 @@ def to_review(record: object, defaults: Mapping[str, str] | None = None) -> Revi
     fields: dict[str, Any] = dict(defaults or {})
     for key, value in record.items():
         name = key if key in REVIEW_FIELDS else str(key).strip().lower()
-        is_blank = isinstance(value, str) and not value.strip() and name not in FIELDS
         is_shadowed = name != key and name in record
-        if name in REVIEW_FIELDS and value is not None and not is_blank and not is_shadowed:
-            fields[name] = str(value) if type(value) is int and name in _STRINGS else value
+        if name in REVIEW_FIELDS and not is_shadowed and not _is_absent(name, value):
+            fields[name] = str(value) if name in _STRINGS and type(value) in (int, UUID) else value
     for name in _IDS:
         if name not in fields:
             raise InvalidReviewError("missing_id", f"the record has no {name}")
@@ -117,6 +118,13 @@ def to_review(record: object, defaults: Mapping[str, str] | None = None) -> Revi
     if review.text_chars > MAX_TEXT_CHARS:
         raise InvalidReviewError("too_large", f"the text is over {MAX_TEXT_CHARS:,} characters")
     return review
+
+
+def _is_absent(name: str, value: object) -> bool:
+    if isinstance(value, str):
+        return name not in FIELDS and not value.strip()
+    # NaN is how a data frame's rows leave a field out.
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def _to_time(name: str, value: object) -> datetime:

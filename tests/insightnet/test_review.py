@@ -1,5 +1,8 @@
 import json
-from datetime import UTC, datetime, timedelta
+import math
+import uuid
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 
 import msgspec
 import pytest
@@ -85,6 +88,14 @@ def test_accepts_all_up_to_the_limits():
 
 def test_integer_ids_stay_exact():
     assert parse(record(review_id=10**30 + 1)).review_id == str(10**30 + 1)
+
+
+def test_takes_the_types_of_avro_and_of_data_frames():
+    review_id = uuid.uuid4()
+    fields = {"review_id": review_id, "product_id": 1, "rating": Decimal("4.5"), "title": math.nan}
+    review = to_review(fields | {"created_at": date(2026, 3, 1)})
+    assert (review.review_id, review.rating, review.title) == (str(review_id), 4.5, None)
+    assert review.created_at == datetime(2026, 3, 1, tzinfo=UTC)
 
 
 def test_null_is_absent_and_an_escaped_nul_is_text():
