@@ -58,7 +58,7 @@ class CountAgent:
 
     @property
     def recovered(self) -> bool:
-        return all(counter.recovered for counter in self._counters.values())
+        return all(counter.recovered.is_set() for counter in self._counters.values())
 
     async def flush(self) -> None:
         await asyncio.gather(*(counter.flush() for counter in self._counters.values()))

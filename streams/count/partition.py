@@ -46,7 +46,7 @@ class PartitionCounter:
         self._opened = asyncio.Event()
         self._ledger: Ledger
         self._publisher: Publisher
-        self.recovered = False
+        self.recovered = asyncio.Event()
 
     async def count(self, contributions: list[Contribution]) -> int:
         """Returns how many were new, once they are safe in the changelog.
@@ -64,9 +64,9 @@ class PartitionCounter:
         return len(winners)
 
     async def flush(self) -> None:
-        """Waits until what has been counted is published, unless recovery still forbids that."""
-        if self.recovered:
-            await self._publisher.flush()
+        """Waits until what has been counted is published, which is never before recovery ends."""
+        await self.recovered.wait()
+        await self._publisher.flush()
 
     async def run(self) -> None:
         """Recovers, and then follows and publishes until cancelled."""
@@ -95,7 +95,7 @@ class PartitionCounter:
         with metrics.RECOVERING.track_inprogress():
             async for records in reader.until(ends):
                 await self._take_in(records)
-        self.recovered = True
+        self.recovered.set()
 
     async def _take_in(self, records: list[Record]) -> None:
         ledger = self._ledger
