@@ -84,13 +84,13 @@ class InsightNet:
         ]
 
 
-def as_review(review: object, product_id: str = UNKNOWN_PRODUCT) -> Review:
+def as_review(review: object) -> Review:
     """Checks a review that need have no ids. A missing `review_id` is a digest of the rest."""
     if isinstance(review, Review):
         review = msgspec.structs.asdict(review)
     record = {"text": review} if isinstance(review, str) else review
     unnamed = "\0"
-    checked = to_review(record, {"review_id": unnamed, "product_id": product_id})
+    checked = to_review(record, {"review_id": unnamed, "product_id": UNKNOWN_PRODUCT})
     if checked.review_id != unnamed:
         return checked
     return msgspec.structs.replace(checked, review_id=digest(checked))

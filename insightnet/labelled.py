@@ -46,6 +46,11 @@ class LabelledReview(msgspec.Struct, kw_only=True):
             if not 0 <= start < end <= len(self.text):
                 raise ValueError(f"the span [{start}, {end}] is not inside the text")
 
+    @property
+    def located(self) -> bool:
+        """Whether every insight has verbatims, so that the other text is known to state none."""
+        return all(insight.verbatims for insight in self.insights)
+
 
 def load_labelled(path: Path) -> list[LabelledReview]:
     decoder = msgspec.json.Decoder(LabelledReview, strict=False)

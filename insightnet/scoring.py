@@ -74,7 +74,7 @@ def score(labelled: Sequence[LabelledReview], findings: Iterable[Findings]) -> S
     scores = Scores(reviews=len(labelled))
     for review, found in zip(labelled, findings, strict=True):
         _score_insights(scores, review, found)
-        if all(insight.verbatims for insight in review.insights):
+        if review.located:
             _score_sentiment(scores.sentiment, review, found)
         if review.complaint is not None:
             scores.complaints.add(review.complaint, found.complaint)

@@ -62,10 +62,9 @@ def build_examples(
         complaint = None if review.complaint and len(windows) > 1 else review.complaint
         for window in windows:
             inside = segments[window.first_segment :][: len(window.segment_pieces)]
-            located = all(insight.verbatims for insight in review.insights)
             opinions = _opinions(review, inside, names)
-            traits = _traits(review, inside, located)
-            examples.append(Example(window, opinions, located, traits, complaint))
+            traits = _traits(review, inside)
+            examples.append(Example(window, opinions, review.located, traits, complaint))
     return examples
 
 
@@ -86,9 +85,9 @@ def _opinions(
     return opinions
 
 
-def _traits(review: LabelledReview, segments: Sequence[Segment], located: bool) -> Floats:
+def _traits(review: LabelledReview, segments: Sequence[Segment]) -> Floats:
     traits = np.full((len(segments), len(Trait)), np.nan, np.float32)
-    if located:
+    if review.located:
         traits[:, list(_SENTIMENT.values())] = 0
     for opinion in (*review.insights, *review.general):
         if opinion.polarity in _SENTIMENT:

@@ -92,8 +92,7 @@ class Ledger:
 
     def due_windows(self, start: bytes, limit: int) -> list[bytes]:
         """The keys, from `start` on, of windows whose published value may be out of date."""
-        keys = takewhile(lambda key: key.startswith(_DUE), self._db.keys(from_key=_DUE + start))
-        return [key.removeprefix(_DUE) for key in islice(keys, limit)]
+        return [key.removeprefix(_DUE) for key, _ in islice(self._scan(_DUE, start), limit)]
 
     def settle(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         """Returns the values that need publishing. The other windows are no longer due."""
@@ -113,7 +112,7 @@ class Ledger:
         assert window is not None, "only keys that parse are ever due"
         tally = self._tally(_TALLY + key)
         if _WITH_NEW_TOPICS in tally:
-            for part in self._values_under(_TALLY + key):
+            for _, part in self._scan(_TALLY + key):
                 tally |= _CELLS.decode(part)
         return msgspec.json.encode(window_counts(window, tally))
 
@@ -153,11 +152,9 @@ class Ledger:
         else:
             batch.delete(key)
 
-    def _values_under(self, prefix: bytes) -> Iterator[bytes]:
-        for key, value in self._db.items(from_key=prefix):
-            if not key.startswith(prefix):
-                return
-            yield value
+    def _scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        items: Iterator[tuple[bytes, bytes]] = self._db.items(from_key=prefix + start)
+        return takewhile(lambda item: item[0].startswith(prefix), items)
 
 
 def _review_key(contribution: Contribution) -> bytes:

@@ -38,16 +38,21 @@ class Batcher:
         self._unfinished = 0
         self._idle = asyncio.Event()
         self._idle.set()
-        self.busy_since: float | None = None
-        """While there are records: when the first came, or a batch was last done."""
+        self.moved_at = 0.0
+        """When a batch was last done, or a record ended an idle spell."""
+
+    @property
+    def is_idle(self) -> bool:
+        return self._idle.is_set()
 
     async def put(self, record: Record) -> None:
         """Takes the record at once, and then waits while the open batch is full."""
         self._open.append(record)
         self._open_bytes += len(record.value or b"")
         self._unfinished += 1
+        if self.is_idle:
+            self.moved_at = time.monotonic()
         self._idle.clear()
-        self.busy_since = self.busy_since or time.monotonic()
         self._started.set()
         if len(self._open) >= self._limits.records or self._open_bytes >= self._limits.bytes:
             self._taken.clear()
@@ -86,6 +91,6 @@ class Batcher:
         self._on_done(batch)
         free.release()
         self._unfinished -= len(batch)
-        self.busy_since = time.monotonic() if self._unfinished else None
+        self.moved_at = time.monotonic()
         if not self._unfinished:
             self._idle.set()

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import tempfile
-import time
 from collections.abc import Awaitable, Callable
 from typing import Any, cast
 
@@ -55,7 +54,6 @@ class Stage:
         self._uncommitted: dict[TP, int] = {}
         self._committing = asyncio.Lock()
         self._accepting = True
-        self._done_at = 0.0
         # Faust insists on a folder, and keeps nothing there without tables.
         self._scratch = tempfile.TemporaryDirectory(prefix="insightnet-faust-")
         self._app = app = _App(
@@ -115,14 +113,14 @@ class Stage:
     @property
     def moved_at(self) -> float:
         """When the processing loop last finished a batch or, with none in hand, polled for one."""
-        return self._batcher.busy_since or max(self._membership.polled_at, self._done_at)
+        polled_at = self._membership.polled_at if self._batcher.is_idle else 0
+        return max(self._batcher.moved_at, polled_at)
 
     def position(self, topic: str, partition: int) -> int:
         return self._membership.positions.get(TP(topic, partition), 0)
 
     def _mark_done(self, batch: list[Record]) -> None:
         done = {TP(record.topic, record.partition): record.offset + 1 for record in batch}
-        self._done_at = time.monotonic()
         self._uncommitted |= done
         self._membership.positions |= done
         metrics.BATCH_SIZE.labels(self._role).observe(len(batch))
