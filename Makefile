@@ -10,21 +10,32 @@ OUT ?= build/bundle
 # $(call need,COMMAND,PACKAGE) stops with the name of the system package that is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
-.PHONY: install demo test lint test-kafka test-train test-contract test-wheel chaos soak recovery \
-	kafka kafka-jars export-onnx contract
+# Installing the package brings back the CPU's runtime, which a GPU install then swaps again.
+keep_gpu = @if [ -e $(VENV)/.gpu ]; then $(swap_runtime); fi
+# Both runtimes write to one folder, so neither may be left when the other is installed.
+swap_runtime = $(BIN)/pip uninstall --quiet --yes onnxruntime onnxruntime-gpu && \
+	$(BIN)/pip install --quiet --constraint constraints.txt "onnxruntime-gpu[cuda,cudnn]"
+
+.PHONY: install demo test lint test-kafka test-train test-contract test-wheel \
+	install-gpu bench chaos soak recovery kafka kafka-jars export-onnx contract
 
 install: $(VENV)/.base
+
+install-gpu: $(VENV)/.base
+	$(swap_runtime)
+	@touch $(VENV)/.gpu
 
 demo: $(VENV)/.base
 	$(BIN)/insightnet demo $(FILE)
 
 test: $(VENV)/.extra-test
-	$(BIN)/pytest -m "not kafka" --ignore tests/export
+	$(BIN)/pytest -m "not kafka and not hub" --ignore tests/export
 
 test-kafka: $(VENV)/.extra-test kafka-jars
 	$(BIN)/pytest -m kafka --ignore tests/export
 
 test-train: $(VENV)/.extra-test $(VENV)/.extra-train
+	$(BIN)/pytest -m hub --ignore tests/export
 	$(BIN)/pytest tests/export
 
 test-contract: $(ASYNCAPI)/.installed
@@ -39,6 +50,10 @@ lint: $(VENV)/.extra-lint $(VENV)/.extra-test $(VENV)/.extra-train
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# make bench [FEED=FILE] [ARGS=--help]
+bench: $(VENV)/.extra-bench kafka-jars
+	$(BIN)/python -m benchmarks.speed $(if $(FEED),"$(FEED)") $(ARGS)
 
 chaos soak recovery: $(VENV)/.extra-test kafka-jars
 	$(BIN)/python -m benchmarks.$@ $(ARGS)
@@ -63,10 +78,12 @@ $(BIN)/pip:
 
 $(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(keep_gpu)
 	@touch $@
 
 $(VENV)/.extra-%: $(VENV)/.base
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	$(keep_gpu)
 	@touch $@
 
 $(KAFKA_JARS)/.fetched: tools/kafka-pom.xml

@@ -1,4 +1,4 @@
-"""Exports a checkpoint as a serving bundle, unless int8 costs too much accuracy."""
+"""Exports a checkpoint as a serving bundle, unless a precision costs too much accuracy."""
 
 import shutil
 import tempfile
@@ -11,18 +11,22 @@ from export.graphs import write_graphs
 from export.int8 import to_int8
 from export.reference import float_engine
 from export.weights import load_model, save_weights
-from insightnet.api import InsightNet
+from insightnet.cores import usable_cores
 from insightnet.errors import InsightNetError
 from insightnet.labelled import load_labelled
 from insightnet.model.bundle import (
-    ENCODER,
     MANIFEST,
-    TAXONOMY,
-    TOKENIZER,
+    PRECISIONS,
+    PROBE,
+    VOCABULARY,
     ExportCheck,
     load_bundle,
     seal_bundle,
 )
+from insightnet.model.cpu import CpuNetwork
+from insightnet.model.engine import Engine
+from insightnet.model.gpu import GpuNetwork
+from insightnet.model.sessions import CPU
 from insightnet.scoring import evaluate
 
 MAX_F1_LOSS = 0.005
@@ -30,7 +34,7 @@ MAX_F1_LOSS = 0.005
 
 def export_bundle(checkpoint: Path, out: Path, labelled_path: Path) -> ExportCheck:
     """`out` is written only if the check passes, so a failed export leaves an old bundle whole."""
-    is_bundle = (out / MANIFEST).exists() and (out / ENCODER).exists()
+    is_bundle = (out / MANIFEST).exists() and (out / PROBE).exists()
     if out.exists() and not is_bundle and any(out.iterdir()):
         raise InsightNetError(f"{out} holds something other than a serving bundle: choose another")
     source = load_bundle(checkpoint)
@@ -49,22 +53,25 @@ def export_bundle(checkpoint: Path, out: Path, labelled_path: Path) -> ExportChe
         int8_model = to_int8(model)
         save_weights(int8_model, staging)
         write_graphs(int8_model, staging)
-        for name in (TOKENIZER, TAXONOMY):
+        for name in VOCABULARY:
             shutil.copyfile(checkpoint / name, staging / name)
         manifest = replace(source.manifest, generation=int(time.time()))
-        seal_bundle(staging, manifest)
+        bundle = seal_bundle(staging, manifest)
 
-        int8_f1 = evaluate(InsightNet(staging).engine, labelled).insights.f1
-        if float_f1 - int8_f1 > MAX_F1_LOSS:
-            raise InsightNetError(
-                f"export refused: F1 on {labelled_path} falls from {float_f1:.4f} to "
-                f"{int8_f1:.4f} in int8, by more than {MAX_F1_LOSS}"
-            )
+        f1 = {}
+        for precision in PRECISIONS:
+            is_int8 = precision == "int8"
+            network = CpuNetwork(bundle) if is_int8 else GpuNetwork(bundle, precision, CPU)
+            network.batch_tokens = CpuNetwork.batch_tokens
+            engine = Engine(bundle, network, threads=usable_cores())
+            f1[precision] = round(evaluate(engine, labelled).insights.f1, 4)
+            if float_f1 - f1[precision] > MAX_F1_LOSS:
+                raise InsightNetError(
+                    f"export refused: F1 on {labelled_path} falls from {float_f1:.4f} to "
+                    f"{f1[precision]:.4f} in {precision}, by more than {MAX_F1_LOSS}"
+                )
         check = ExportCheck(
-            labelled=labelled_path.name,
-            reviews=len(labelled),
-            float_f1=round(float_f1, 4),
-            int8_f1=round(int8_f1, 4),
+            labelled=labelled_path.name, reviews=len(labelled), float_f1=round(float_f1, 4), f1=f1
         )
         seal_bundle(staging, replace(manifest, export_check=check))
         out.mkdir(exist_ok=True)

@@ -13,10 +13,9 @@ from onnxscript import ir
 from torch.export import Dim
 
 from export.network import POINTER_WIDTH, InsightT5
+from export.precisions import OPSET, in_precision
 from export.weights import EMBEDDING, SHARED_EMBEDDING
-from insightnet.model.bundle import DECODER, ENCODER, PROBE, WEIGHTS
-
-OPSET = 23
+from insightnet.model.bundle import HALVES, PRECISIONS, PROBE, WEIGHTS, graph_name
 
 _PROBE = f"""
 <ir_version: 10, opset_import: ["": {OPSET}]>
@@ -36,7 +35,7 @@ def write_graphs(model: InsightT5, folder: Path) -> None:
     """`model` is in int8, and its weights are already saved in `folder`."""
     shape = model.shape
     # Distinct sizes above 1, or tracing would take them for constants or for one another.
-    rows, tokens, segments, steps, past, bag = 3, 11, 5, 7, 4, 6
+    rows, tokens, segments, steps, past, lines, bag = 3, 11, 5, 7, 4, 9, 8
     free = Dim.DYNAMIC
 
     def ids(*sizes: int) -> torch.Tensor:
@@ -52,7 +51,7 @@ def write_graphs(model: InsightT5, folder: Path) -> None:
         ({0: free, 1: free}, {0: free, 1: free, 2: free}),
     )
     memory = [
-        torch.zeros(rows, 1, 1, tokens),
+        ids(2, tokens),
         torch.zeros(rows, tokens, POINTER_WIDTH),
         torch.zeros(rows, segments, POINTER_WIDTH),
         *keys_and_values(tokens),
@@ -61,18 +60,26 @@ def write_graphs(model: InsightT5, folder: Path) -> None:
     by_position = [{0: free, 2: free}] * len(cache)
     decoder = _trace(
         model.decoder,
-        (ids(steps, bag), ids(steps, 2), ids(steps, past + steps), memory, cache),
         (
-            {0: free, 1: free, 2: free},
+            ids(steps),
+            torch.ones(lines, bag, dtype=torch.int64),
+            ids(steps, past + steps),
+            memory,
+            cache,
+        ),
+        (
+            {0: free, 1: free},
             {0: free, 1: free},
             {0: free, 1: free, 2: free},
-            [{0: free, 3: free}, {0: free, 1: free}, {0: free, 1: free}, *by_position],
+            [{0: free, 2: free}, {0: free, 1: free}, {0: free, 1: free}, *by_position],
             by_position,
         ),
     )
-    for name, half, graph in ((ENCODER, "encoder", encoder), (DECODER, "decoder", decoder)):
+    for half, graph in zip(HALVES, (encoder, decoder), strict=True):
         _refer_to_weights(graph, half, folder / WEIGHTS)
-        (folder / name).write_bytes(graph.SerializeToString())
+        for precision in PRECISIONS:
+            written = in_precision(graph, precision).SerializeToString()
+            (folder / graph_name(half, precision)).write_bytes(written)
     (folder / PROBE).write_bytes(onnx.parser.parse_model(_PROBE).SerializeToString())
 
 
@@ -114,7 +121,7 @@ def _refer_to_weights(graph: onnx.ModelProto, half: str, weights: Path) -> None:
         data_start = file.tell()
     for tensor in graph.graph.initializer:
         name = f"{half}.{tensor.name}".replace(SHARED_EMBEDDING, EMBEDDING)
-        if name in header:
+        if name in header and tensor.dims:
             start, end = header[name]["data_offsets"]
             tensor.ClearField("raw_data")
             tensor.data_location = onnx.TensorProto.EXTERNAL

@@ -22,13 +22,31 @@ MASKED = -1e4
 class Projection(nn.Linear):
     """A large matrix with no bias: the kind that an export turns into int8."""
 
+    step: Tensor
+    """What one int8 unit of its input is worth. Training ends by measuring it."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs, bias=False)
+        self.register_buffer("step", torch.ones(()))
 
     def parts(self, states: Tensor, width: int) -> Sequence[Tensor]:
         """The output, cut into the results of the matrices that this one joins."""
         output: Tensor = self(states)
         return torch.split(output, width, dim=-1)
+
+
+class Dropout(nn.Module):
+    """Draws a number for each row and column, and keeps a value by the fraction of their product.
+
+    Drawing one for each value would take a third of a training step on a CPU.
+    """
+
+    def forward(self, states: Tensor) -> Tensor:
+        if not self.training:
+            return states
+        rows, columns = (torch.rand(size, device=states.device) + 1 for size in states.shape)
+        kept = ((rows[:, None] * columns * 512).frac() + (1 - DROPOUT)).floor()
+        return states * kept / (1 - DROPOUT)
 
 
 def norm(shape: Architecture) -> nn.RMSNorm:
@@ -42,7 +60,11 @@ def split_heads(states: Tensor, rows: int, shape: Architecture) -> Tensor:
 
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
     """T5's unscaled attention, from split heads back to states."""
-    mixed = functional.scaled_dot_product_attention(query, keys, values, attn_mask=bias, scale=1.0)
+    if query.requires_grad:
+        # On a CPU, the fused kernel's backward pass takes several times as long as this one's.
+        mixed = torch.softmax((query @ keys.mT).float() + bias, dim=-1).to(values.dtype) @ values
+    else:
+        mixed = functional.scaled_dot_product_attention(query, keys, values, bias, scale=1.0)
     return mixed.transpose(1, 2).reshape(-1, query.shape[1] * query.shape[3])
 
 
@@ -84,7 +106,7 @@ class SelfAttention(nn.Module):
         self.norm = norm(shape)
         self.qkv = Projection(shape.width, 3 * self.inner)
         self.out = Projection(self.inner, shape.width)
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = Dropout()
 
     def forward(
         self, states: Tensor, bias: Tensor, past: Sequence[Tensor] = ()
@@ -108,7 +130,7 @@ class CrossAttention(nn.Module):
         self.norm = norm(shape)
         self.query = Projection(shape.width, inner)
         self.out = Projection(inner, shape.width)
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = Dropout()
 
     def forward(self, states: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
         query = split_heads(self.query(self.norm(states)), bias.shape[0], self.shape)
@@ -123,7 +145,7 @@ class FeedForward(nn.Module):
         self.norm = norm(shape)
         self.gate_and_value = Projection(shape.width, 2 * self.inner)
         self.out = Projection(self.inner, shape.width)
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = Dropout()
 
     def forward(self, states: Tensor) -> Tensor:
         gate, value = self.gate_and_value.parts(self.norm(states), self.inner)

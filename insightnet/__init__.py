@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from insightnet.api import InsightNet
     from insightnet.errors import InsightNetError, InvalidReviewError
     from insightnet.events import Insight, InsightEvent
+    from insightnet.reading.sources import read_reviews
     from insightnet.review import Review
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "InsightNetError",
     "InvalidReviewError",
     "Review",
+    "read_reviews",
 ]
 
 _MODULES = {
@@ -25,6 +27,7 @@ _MODULES = {
     "InsightNetError": "errors",
     "InvalidReviewError": "errors",
     "Review": "review",
+    "read_reviews": "reading.sources",
 }
 
 

@@ -5,22 +5,26 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
-from insightnet.errors import InvalidReviewError
+from insightnet.cores import usable_cores
+from insightnet.errors import InsightNetError, InvalidReviewError
 from insightnet.events import InsightEvent, Source, build_event, digest
 from insightnet.model.bundle import DEFAULT_BUNDLE, load_bundle
-from insightnet.model.engine import Engine
-from insightnet.model.runtime import OnnxNetwork
-from insightnet.review import Review, to_review
+from insightnet.model.devices import Device, place_network
+from insightnet.model.engine import Engine, Finder
+from insightnet.review import UNKNOWN_PRODUCT, Review, to_review
+from insightnet.taxonomy import load_taxonomy
 from insightnet.timing import StageObserver
 
 ReviewLike = str | Mapping[str, object] | Review
 
-UNKNOWN_PRODUCT = "unknown"
-CHUNK_CHARS = 200_000
-CHUNK_REVIEWS = 1024
+CHUNK_CHARS_BY_BATCH_TOKEN = 64
+"""A chunk of reviews then fills about sixteen batches, each with windows of one length."""
+MIN_REVIEW_CHARS = 100
+"""A shorter review counts as this long, which bounds the reviews in a chunk."""
 MAX_DEFAULT_THREADS = 8
 """Python's share of the work is serial, so more threads would only wait for it."""
 
@@ -30,21 +34,43 @@ class InsightNet:
 
     `model` is a bundle's folder, by default the one that ships in the package. `threads` defaults
     to the cores that the process may use. `generation` replaces the bundle's own in ranks.
+    `engine="segmentnet"` matches segments with `taxonomy`, a CSV that no model need be trained on.
     """
 
     def __init__(
         self,
         model: str | os.PathLike[str] | None = None,
         *,
+        engine: Literal["t5", "segmentnet"] = "t5",
+        taxonomy: str | os.PathLike[str] | None = None,
+        sentence_encoder: str | None = None,
+        device: Device = "auto",
         threads: int | None = None,
         generation: int | None = None,
         observe: StageObserver | None = None,
     ) -> None:
-        bundle = load_bundle(DEFAULT_BUNDLE if model is None else Path(model))
-        threads = threads or min(_usable_cores(), MAX_DEFAULT_THREADS)
-        self.engine = Engine(bundle, OnnxNetwork(bundle), threads=threads, observe=observe)
-        self.model_id = bundle.model_id
+        if engine not in ("t5", "segmentnet"):
+            raise InsightNetError(f"the engine is t5 or segmentnet, and not {engine!r}")
+        self.bundle = bundle = load_bundle(DEFAULT_BUNDLE if model is None else Path(model))
+        topics = bundle.taxonomy if taxonomy is None else load_taxonomy(Path(taxonomy))
+        if engine == "t5" and topics.topics != bundle.taxonomy.topics:
+            raise InsightNetError(
+                "the T5 knows only the taxonomy that it was trained on: choose the segmentnet "
+                "engine, or train a model on this taxonomy"
+            )
+        self.threads = threads or min(usable_cores(), MAX_DEFAULT_THREADS)
+        network, self.device, self.precision = place_network(bundle, device)
+        t5 = Engine(bundle, network, threads=self.threads, observe=observe)
+        self.engine: Finder = t5
+        if engine == "segmentnet":
+            from insightnet.segmentnet.engine import SegmentNet
+            from insightnet.segmentnet.sentences import SentenceEncoder
+
+            encoder = SentenceEncoder(sentence_encoder, t5.pool, self.device)
+            self.engine = SegmentNet(t5, topics, encoder)
+        self.model_id = self.engine.model_id
         self.generation = bundle.manifest.generation if generation is None else generation
+        self._chunk_chars = CHUNK_CHARS_BY_BATCH_TOKEN * network.batch_tokens
 
     def analyze(self, reviews: ReviewLike | Iterable[ReviewLike]) -> list[InsightEvent]:
         """Returns one event for each review, in order.
@@ -66,7 +92,7 @@ class InsightNet:
         # Two chunks overlap, so that the model's threads have work while one is being prepared.
         with ThreadPoolExecutor(2, "insightnet-chunk") as pool:
             pending: deque[Future[list[InsightEvent]]] = deque()
-            for chunk in _chunks(reviews):
+            for chunk in _chunks(reviews, self._chunk_chars):
                 pending.append(pool.submit(self.events, chunk, [None] * len(chunk)))
                 if len(pending) == 2:
                     yield from pending.popleft().result()
@@ -96,17 +122,13 @@ def as_review(review: object) -> Review:
     return msgspec.structs.replace(checked, review_id=digest(checked))
 
 
-def _chunks(reviews: Iterable[Review]) -> Iterator[list[Review]]:
+def _chunks(reviews: Iterable[Review], limit: int) -> Iterator[list[Review]]:
     chunk: list[Review] = []
     chars = 0
     for review in reviews:
         chunk.append(review)
-        chars += review.text_chars
-        if chars >= CHUNK_CHARS or len(chunk) >= CHUNK_REVIEWS:
+        chars += max(review.text_chars, MIN_REVIEW_CHARS)
+        if chars >= limit:
             yield chunk
             chunk, chars = [], 0
     yield chunk
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

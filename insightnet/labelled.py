@@ -1,13 +1,16 @@
 """Labelled reviews, for training and scoring."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from pathlib import Path
 
 import msgspec
 
 from insightnet.errors import InsightNetError
+from insightnet.events import InsightEvent, SegmentSentiment, Verbatim
 from insightnet.lines import read_lines
-from insightnet.taxonomy import POLARITIES, Polarity
+from insightnet.segmentation import Field
+from insightnet.taxonomy import DEFAULT_POLARITIES, POLARITIES, Polarity
 
 Span = tuple[int, int]
 
@@ -29,12 +32,16 @@ class LabelledOpinion(msgspec.Struct, kw_only=True):
 class LabelledInsight(LabelledOpinion, kw_only=True):
     topic: str
     new: bool = False
+    subtopic: str | None = None
 
 
 class LabelledReview(msgspec.Struct, kw_only=True):
     """`complaint` and `suggestions` are None where the file says nothing about them."""
 
+    review_id: str | int | None = None
     text: str
+    field: Field = "text"
+    """Which field of a review the text is."""
     insights: list[LabelledInsight] = []
     general: list[LabelledOpinion] = []
     complaint: bool | None = None
@@ -45,6 +52,10 @@ class LabelledReview(msgspec.Struct, kw_only=True):
         for start, end in (*spans, *(self.suggestions or ())):
             if not 0 <= start < end <= len(self.text):
                 raise ValueError(f"the span [{start}, {end}] is not inside the text")
+
+    @property
+    def fields(self) -> dict[Field, str]:
+        return {self.field: self.text}
 
     @property
     def located(self) -> bool:
@@ -63,6 +74,55 @@ def load_labelled(path: Path) -> list[LabelledReview]:
     if not any(review.insights for review in reviews):
         raise InsightNetError(f"{path} has no review with an `insights` label")
     return reviews
+
+
+def as_labelled(event: InsightEvent) -> Iterator[LabelledReview]:
+    """A row for the text, with the title as its first line, and one each for pros and cons."""
+    groups: list[tuple[Field, ...]] = [("title", "text"), ("pros",), ("cons",)]
+    for group in groups:
+        texts = {field: text for field in group if (text := event.fields[field])}
+        shifts = dict(
+            zip(texts, accumulate((len(t) + 1 for t in texts.values()), initial=0), strict=False)
+        )
+        if texts:
+            yield _labelled_part(event, "\n".join(texts.values()), group[-1], shifts)
+
+
+def _labelled_part(
+    event: InsightEvent, text: str, field: Field, shifts: dict[Field, int]
+) -> LabelledReview:
+    def spans(parts: Iterable[Verbatim | SegmentSentiment]) -> list[Span]:
+        inside = (part for part in parts if part.field in shifts)
+        return [(shifts[p.field] + p.start, shifts[p.field] + p.end) for p in inside]
+
+    insights = [
+        LabelledInsight(
+            topic=i.l3,
+            stated_polarity=i.polarity,
+            verbatims=stating,
+            new=i.status == "new",
+            subtopic=i.l4,
+        )
+        for i in event.insights
+        if (stating := spans(i.verbatims))
+    ]
+    quoted = {span for insight in insights for span in insight.verbatims}
+    general = [
+        LabelledOpinion(stated_polarity=polarity, verbatims=rest)
+        for polarity in DEFAULT_POLARITIES
+        if (rest := sorted({*spans(s for s in event.segments if s.sentiment == polarity)} - quoted))
+    ]
+    # A complaint has no span, so it is known of a part only if that is the whole review.
+    is_whole = all(segment.field in shifts for segment in event.segments)
+    return LabelledReview(
+        review_id=event.review_id,
+        text=text,
+        field=field,
+        insights=insights,
+        general=general,
+        complaint=event.complaint if is_whole or not event.complaint else None,
+        suggestions=spans(event.suggestions),
+    )
 
 
 def overlaps(start: int, end: int, spans: Iterable[Span]) -> bool:

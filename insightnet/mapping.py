@@ -11,6 +11,7 @@ A field without a rule is read under its own name. `metadata.NAME=source` fills 
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from insightnet.errors import InsightNetError
 from insightnet.review import REVIEW_FIELDS
@@ -23,25 +24,38 @@ KeyReader = Callable[[bool], object]
 """Returns the record's key: decoded to a structure if asked with True, else as one value."""
 
 
+def parse_rules(rules: Iterable[str]) -> dict[str, str]:
+    sources: dict[str, str] = {}
+    for rule in rules:
+        field, _, source = (part.strip() for part in rule.partition("="))
+        if not source:
+            raise InsightNetError(f"--map {rule}: write it as field=path")
+        if field not in REVIEW_FIELDS and not field.startswith(_METADATA):
+            known = ", ".join(sorted(REVIEW_FIELDS))
+            raise InsightNetError(f"--map {rule}: a review has no {field}, only {known}")
+        if field in sources:
+            raise InsightNetError(f"--map names {field} twice")
+        sources[field] = source
+    return sources
+
+
 class FieldMap:
-    def __init__(self, rules: Iterable[str]) -> None:
-        self._sources: dict[str, str] = {}
-        for rule in rules:
-            field, _, source = (part.strip() for part in rule.partition("="))
-            if not source:
-                raise InsightNetError(f"--map {rule}: write it as field=path")
-            if field not in REVIEW_FIELDS and not field.startswith(_METADATA):
-                known = ", ".join(sorted(REVIEW_FIELDS))
-                raise InsightNetError(f"--map {rule}: a review has no {field}, only {known}")
-            if field in self._sources:
-                raise InsightNetError(f"--map names {field} twice")
-            self._sources[field] = source
+    """A path that leads nowhere gives null. The key is read only if a rule names it."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self._sources = sources
 
     def apply(self, record: object, read_key: KeyReader) -> object:
-        """A path that leads nowhere gives null. The key is read only if a rule names it."""
+        """The record, with the mapped fields put over its own."""
         if not self._sources:
             return record
-        mapped = dict(record) if isinstance(record, Mapping) else {}
+        return self._fill(dict(record) if isinstance(record, Mapping) else {}, record, read_key)
+
+    def pick(self, record: object) -> dict[str, Any]:
+        """The mapped fields alone, of a record that has no key."""
+        return self._fill({}, record, lambda _: None)
+
+    def _fill(self, mapped: dict[str, Any], record: object, read_key: KeyReader) -> dict[str, Any]:
         entries = {}
         for field, source in self._sources.items():
             value = _resolve(source, record, read_key)
@@ -56,6 +70,8 @@ class FieldMap:
 
 
 def _resolve(source: str, record: object, read_key: KeyReader) -> object:
+    if isinstance(record, dict) and source in record and source[0] not in ":@":
+        return record[source]
     if source.startswith(CONSTANT):
         return source.removeprefix(CONSTANT)
     if source == KEY:

@@ -19,6 +19,7 @@ MAX_NESTING = 32
 MAX_DAYS_AHEAD = 2
 """Allows for time zones and wrong clocks. A later `updated_at` would outrank all real edits."""
 
+UNKNOWN_PRODUCT = "unknown"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_EPOCH_MILLISECONDS = 1e11
 _FIRST_EPOCH_SECONDS = 1e8
@@ -104,7 +105,7 @@ def to_review(record: object, defaults: Mapping[str, str] | None = None) -> Revi
             raise InvalidReviewError("missing_id", f"the record has no {name}")
     for name in _DATES:
         if name in fields:
-            fields[name] = _to_time(name, fields[name])
+            fields[name] = to_time(name, fields[name])
     _check_nesting(fields.get("metadata"), MAX_NESTING)
     try:
         review = msgspec.convert(fields, Review, strict=False)
@@ -127,7 +128,7 @@ def _is_absent(name: str, value: object) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
-def _to_time(name: str, value: object) -> datetime:
+def to_time(name: str, value: object) -> datetime:
     try:
         time = _parse_time(value)
         time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

@@ -9,9 +9,12 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from insightnet.markup import strip_markup
+from insightnet.taxonomy import Polarity
 
 Field = Literal["title", "text", "pros", "cons"]
 FIELDS: tuple[Field, ...] = ("title", "text", "pros", "cons")
+FIELD_POLARITY: dict[Field, Polarity] = {"pros": "positive", "cons": "negative"}
+"""The fields that are lists of opinions, all of one polarity."""
 
 MIN_PHRASE_WORDS = 3
 MAX_SEGMENT_CHARS = 400
@@ -58,6 +61,11 @@ class Segment(NamedTuple):
     reading: str
     """What the model reads: the words without markup, with their conjunction and closing mark."""
 
+    @property
+    def words(self) -> str:
+        """The reading without the field's name."""
+        return self.reading.removeprefix(f"{self.field}: ")
+
 
 def segment_fields(fields: Mapping[Field, str | None]) -> list[Segment]:
     return [found for field in FIELDS for found in segment(fields.get(field) or "", field)]
@@ -67,7 +75,7 @@ def segment(source: str, field: Field = "text") -> list[Segment]:
     """Returns ordered, disjoint, non-empty segments, in time linear in the length of `source`."""
     text, starts, ends = strip_markup(source)
     # Pros and cons are lists: "light, cheap" is two opinions, and the field is their context.
-    is_list = field in ("pros", "cons")
+    is_list = field in FIELD_POLARITY
     label = f"{field}: " if is_list else ""
     segments = []
     previous_end = 0

@@ -14,7 +14,7 @@ Polarity = Literal["positive", "negative", "neutral"]
 POLARITIES: tuple[Polarity, ...] = ("positive", "negative", "neutral")
 DEFAULT_POLARITIES: tuple[Polarity, ...] = ("positive", "negative")
 
-_LEVELS = ("l1", "l2", "l3")
+LEVELS = ("l1", "l2", "l3")
 _SEPARATORS = ",;\t"
 
 
@@ -28,6 +28,11 @@ class Topic:
     keywords: tuple[str, ...] = ()
     id: str = ""
     """Survives a rename. Empty where the taxonomy gives none."""
+
+    @property
+    def phrases(self) -> tuple[str, ...]:
+        """What a text is compared with: the keywords or, without any, the name and scope."""
+        return self.keywords or (f"{self.l3} {self.scope}".strip(),)
 
 
 def topic_key(name: str) -> str:
@@ -56,7 +61,7 @@ class Taxonomy:
     def save(self, path: Path) -> None:
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
-            writer.writerow([*_LEVELS, "polarities", "scope", "keywords", "id"])
+            writer.writerow([*LEVELS, "polarities", "scope", "keywords", "id"])
             for t in self.topics:
                 polarities, keywords = "|".join(t.polarities), "|".join(t.keywords)
                 writer.writerow([t.l1, t.l2, t.l3, polarities, t.scope, keywords, t.id])
@@ -72,7 +77,7 @@ def load_taxonomy(path: Path) -> Taxonomy:
         rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         for row in rows:
             header = [topic_key(cell) for cell in row]
-            if set(_LEVELS) <= set(header):
+            if set(LEVELS) <= set(header):
                 return Taxonomy(
                     _parse_topic(header, cells, f"{path}, line {rows.line_num}")
                     for cells in rows
@@ -83,7 +88,7 @@ def load_taxonomy(path: Path) -> Taxonomy:
 
 def _parse_topic(header: list[str], cells: list[str], place: str) -> Topic:
     row = {column: " ".join(cell.split()) for column, cell in zip(header, cells, strict=False)}
-    for level in _LEVELS:
+    for level in LEVELS:
         if not row.get(level):
             raise InsightNetError(f"{place}: {level} is empty")
     named = set(re.findall(r"\w+", row.get("polarities", "").lower()))

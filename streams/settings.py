@@ -114,7 +114,7 @@ class InferSettings:
     )
     batch_size: int = setting(256, "The most reviews in a micro-batch.", type=POSITIVE)
     batch_wait_ms: int = setting(
-        5, "How long a micro-batch waits for more reviews.", type=click.IntRange(min=0)
+        1, "How long a micro-batch waits for more reviews.", type=click.IntRange(min=0)
     )
 
 

@@ -21,9 +21,8 @@ from streams.kafka.stage import Stage
 from streams.kafka.topics import prepare_topics
 from streams.settings import CountSettings, InferSettings, TopicSettings, WorkerSettings
 
-CONCURRENT_INFER_BATCHES = 2
-"""One batch keeps the model's threads busy while the other is parsed or sent."""
-COUNT_BATCHES = BatchLimits(records=500, wait_seconds=0.02, concurrent=1, bytes=2**20)
+COUNT_BATCHES = BatchLimits(records=500, wait_seconds=0.25, concurrent=1, bytes=2**20)
+"""Windows are published once a second at most, so a wait costs little and saves many requests."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,9 @@ class Worker:
             asyncio.TaskGroup() as tasks,
         ):
             if scorer:
-                self._add_infer(InferAgent(scorer, sender, config.topics, config.infer))
+                self._add_infer(
+                    InferAgent(scorer, sender, config.topics, config.infer), scorer.net.threads
+                )
             if config.worker.counts:
                 folder = held.enter_context(claim_folder(config.worker.state_dir))
                 partitions = layouts[config.topics.insights_topic].partitions
@@ -120,10 +121,11 @@ class Worker:
             return "recovering the counts"
         return None
 
-    def _add_infer(self, agent: InferAgent) -> None:
+    def _add_infer(self, agent: InferAgent, threads: int) -> None:
         config = self._config
         wait_seconds = config.infer.batch_wait_ms / 1000
-        limits = BatchLimits(config.infer.batch_size, wait_seconds, CONCURRENT_INFER_BATCHES)
+        # Under a light load a batch is one thread's work, and one more is being parsed or sent.
+        limits = BatchLimits(config.infer.batch_size, wait_seconds, concurrent=threads + 1)
         membership = self._membership("infer", config.worker.start_offset)
         self._infer = agent
         self.stages["infer"] = Stage(
@@ -133,6 +135,7 @@ class Worker:
     def _add_count(self, agent: CountAgent) -> None:
         topic = self._config.topics.insights_topic
         membership = self._membership("count", "earliest")
+        membership.fetch_min_bytes = COUNT_BATCHES.bytes // 8
         self._count = agent
         self.stages["count"] = Stage(
             "count", topic, membership, agent.handle, COUNT_BATCHES, agent.own

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from insightnet import InsightNet
+from tools.local_site import local_site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -16,14 +17,27 @@ def net():
 
 
 @pytest.fixture(scope="session")
-def cli():
+def cli(tmp_path_factory):
     """Runs `insightnet` in a process of its own, and checks its exit status."""
 
     def run(*arguments, status=0, **options):
         command = [sys.executable, "-m", "insightnet", *map(str, arguments)]
+        options.setdefault("cwd", tmp_path_factory.getbasetemp())
         result = subprocess.run(command, capture_output=True, text=True, **options)
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
         return result
 
     return run
+
+
+@pytest.fixture
+def shop():
+    with local_site() as site:
+        yield site
+
+
+@pytest.fixture
+def other_shop():
+    with local_site() as site:
+        yield site

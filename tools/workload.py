@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any
 
-from streams.commands.demo import SAMPLE_REVIEWS
+from streams.demo import SAMPLE_REVIEWS
 
 SAMPLES = [json.loads(line) for line in SAMPLE_REVIEWS.read_bytes().splitlines()]
 _START = datetime(2015, 1, 1, tzinfo=UTC)

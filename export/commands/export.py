@@ -20,12 +20,12 @@ GATE_REVIEWS = Path(__file__).parents[1] / "gate_reviews.jsonl"
 def export(checkpoint: Path, out: Path, labelled: Path | None) -> None:
     """Turn CHECKPOINT, by default the shipped bundle, into an int8 ONNX serving bundle.
 
-    Nothing is written if the bundle's F1 is more than 0.005 below the float model's.
+    Nothing is written if the F1 of int8, fp16 or fp32 is more than 0.005 below the float model's.
     """
     with needs_train_extra():
         from export.gate import export_bundle
     check = export_bundle(checkpoint, out, labelled or GATE_REVIEWS)
     click.echo(
-        f"wrote {out}: micro-F1 {check.int8_f1:.4f} in int8 and {check.float_f1:.4f} in float, "
+        f"wrote {out}: micro-F1 {check.f1['int8']:.4f} in int8 and {check.float_f1:.4f} in float, "
         f"on {check.reviews} reviews of {check.labelled}"
     )

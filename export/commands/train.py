@@ -4,58 +4,80 @@ import click
 
 from export.commands import needs_train_extra
 from insightnet.cli.options import EXISTING_FILE, FOLDER, INPUT_FILE, POSITIVE, option
-from insightnet.labelled import load_labelled
+from insightnet.labelled import LabelledReview, load_labelled
 from insightnet.model.bundle import DEFAULT_BUNDLE, TAXONOMY
+from insightnet.reading.sources import read_reviews
 from insightnet.taxonomy import load_taxonomy
 
 _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 
 
 @click.command()
-@click.argument("labelled", type=INPUT_FILE)
+@click.argument("labelled", type=INPUT_FILE, nargs=-1, required=True)
 @option("out", "The checkpoint's folder.", type=FOLDER, required=True)
 @option("taxonomy", "A taxonomy CSV, instead of the shipped one.", type=EXISTING_FILE)
+@option("held_out", "Labelled reviews to tune on, instead of a share of LABELLED.", type=INPUT_FILE)
 @option(
     "base",
     "A flan-t5's hub name or folder, or a checkpoint or bundle with the same topics.",
     default="google/flan-t5-small",
 )
+@option("head_width", "Narrow the base's attention heads to this.", type=POSITIVE)
+@option("feed_forward_width", "Narrow the base's feed-forward layers to this.", type=POSITIVE)
+@option("pretrain", "Raw reviews for one epoch of span corruption first.", type=INPUT_FILE)
+@option("shuffle_sentences", "Reorder the sentences of half the reviews.", default=False)
+@option("sentence_encoder", "The ONNX encoder to distil, instead of all-MiniLM-L6-v2.")
 @option("name", "The model's name, which its events carry.", default="insightnet-small")
 @option("epochs", "Passes over the reviews.", default=5, type=POSITIVE)
 @option("learning_rate", "AdamW's peak rate.", default=1e-3, type=_ABOVE_ZERO)
 @option("batch_tokens", "Tokens in a training batch.", default=2000, type=POSITIVE)
 @option("seed", "Seeds the split, order and masking.", default=0, type=click.IntRange(min=0))
+@option("compile", "Compile the layers: faster, but needs a C++ compiler.", default=False)
 @option("checkpoint_seconds", "Time between checkpoints.", default=120, type=click.IntRange(min=0))
 def train(
-    labelled: Path,
+    labelled: tuple[Path, ...],
     out: Path,
     taxonomy: Path | None,
+    held_out: Path | None,
     base: str,
+    head_width: int | None,
+    feed_forward_width: int | None,
+    pretrain: Path | None,
+    shuffle_sentences: bool,
+    sentence_encoder: str | None,
     name: str,
     epochs: int,
     learning_rate: float,
     batch_tokens: int,
     seed: int,
+    compile: bool,
     checkpoint_seconds: int,
 ) -> None:
-    """Fine-tune flan-t5 on the reviews in LABELLED, on a GPU if there is one.
+    """Fine-tune flan-t5 on the reviews in the LABELLED files, on a GPU if there is one.
 
     To resume a run that was stopped, give the same command again.
     """
-    reviews = load_labelled(labelled)
-    topics = load_taxonomy(taxonomy or DEFAULT_BUNDLE / TAXONOMY)
+    raw = read_reviews(pretrain) if pretrain else ()
     with needs_train_extra():
         from export.training import run
-        from export.training.loop import Schedule
-    schedule = Schedule(epochs, learning_rate, batch_tokens, seed)
-    scores = run.train(
-        reviews,
-        topics,
-        out,
-        base=base,
-        schedule=schedule,
-        checkpoint_seconds=checkpoint_seconds,
-        name=name,
+        from export.training.batches import Schedule
+    data = run.Data(
+        load_taxonomy(taxonomy or DEFAULT_BUNDLE / TAXONOMY),
+        [review for path in labelled for review in load_labelled(path)],
+        held_out=load_labelled(held_out) if held_out else (),
+        raw=[LabelledReview(text="\n".join(filter(None, r.fields.values()))) for r in raw],
     )
-    click.echo(f"micro-F1 {scores.insights.f1:.3f} on {scores.reviews} held-out reviews")
+    schedule = Schedule(epochs, learning_rate, batch_tokens, seed, shuffle_sentences)
+    recipe = run.Recipe(base, schedule, head_width, feed_forward_width)
+    scores = run.train(
+        data,
+        recipe,
+        out,
+        name=name,
+        checkpoint_seconds=checkpoint_seconds,
+        compiled=compile,
+        sentence_encoder=sentence_encoder,
+    )
+    if scores.reviews:
+        click.echo(f"micro-F1 {scores.insights.f1:.3f} on {scores.reviews} held-out reviews")
     click.echo(f"Next: insightnet export {out} --out BUNDLE", err=True)

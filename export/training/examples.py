@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -11,7 +13,7 @@ from insightnet.labelled import LabelledReview, Span, overlaps
 from insightnet.model.network import Trait
 from insightnet.model.prompts import Candidate, TopicNames
 from insightnet.model.windows import END, Floats, Window, split_windows
-from insightnet.segmentation import Segment, segment
+from insightnet.segmentation import Segment, segment_fields
 from insightnet.taxonomy import Polarity
 
 TRAINING_WINDOW_TOKENS = 384
@@ -20,35 +22,57 @@ TRAINING_WINDOW_TOKENS = 384
 _SENTIMENT = {"positive": Trait.POSITIVE, "negative": Trait.NEGATIVE}
 
 
+class Opinion(NamedTuple):
+    topic: Candidate
+    polarity: Polarity
+    stating: list[int]
+    """The segments that state it. Empty where the label has no verbatims."""
+    subtopic: tuple[int, ...]
+
+
 @dataclass(frozen=True)
 class Example:
     window: Window
-    opinions: dict[Candidate, dict[Polarity, list[int]]]
-    """Each topic, in order of mention, with the segments that state each of its polarities."""
+    opinions: list[Opinion]
     located: bool
     """Whether every opinion has its segments, so that the other segments are known to have none."""
     traits: Floats
     """[segment, trait]: 0, 1, or NaN where the labels don't say."""
     complaint: bool | None
+    sentences: list[int]
+    """The sentence that each segment belongs to."""
+
+    @property
+    def topics(self) -> dict[Candidate, dict[Polarity, list[int]]]:
+        """Each topic, in order of mention, with the segments that state each of its polarities."""
+        topics: dict[Candidate, dict[Polarity, list[int]]] = {}
+        for topic, polarity, stating, _ in sorted(self.opinions, key=lambda o: sorted(o.stating)):
+            topics.setdefault(topic, {}).setdefault(polarity, []).extend(stating)
+        return topics
 
     def topics_answer(self, separator: int) -> list[int]:
-        return [*(piece for topic in self.opinions for piece in (*topic.pieces, separator)), END]
+        subtopics = {o.topic: o.subtopic for o in reversed(self.opinions) if o.subtopic}
+        names = ((*topic.pieces, *subtopics.get(topic, ()), separator) for topic in self.topics)
+        return [*chain.from_iterable(names), END]
 
     def with_segments(self, kept: Sequence[int]) -> "Example":
-        """The example that these segments make alone. It must be `located`."""
+        """The example that these segments make in this order. To drop any, it must be `located`."""
         places = {index: place for place, index in enumerate(kept)}
-        opinions: dict[Candidate, dict[Polarity, list[int]]] = {}
-        remaining = [
-            ([places[index] for index in stating], topic, polarity)
-            for topic, stated in self.opinions.items()
-            for polarity, all_stating in stated.items()
-            if (stating := [index for index in all_stating if index in places])
+        opinions = [
+            # A subtopic is mostly named where its opinion begins.
+            o._replace(stating=stating, subtopic=o.subtopic if {*o.stating[:1]} <= {*kept} else ())
+            for o in self.opinions
+            if (stating := [places[i] for i in o.stating if i in places]) or not o.stating
         ]
-        for stating, topic, polarity in sorted(remaining, key=lambda opinion: min(opinion[0])):
-            opinions.setdefault(topic, {})[polarity] = stating
-        window = Window(0, [self.window.segment_pieces[index] for index in kept])
-        # A complaint has no span, so it may have left with a segment.
-        return Example(window, opinions, True, self.traits[list(kept)], complaint=None)
+        return Example(
+            Window(0, [self.window.segment_pieces[index] for index in kept]),
+            opinions,
+            self.located,
+            self.traits[list(kept)],
+            # A complaint has no span, so it may have left with a segment.
+            None if self.complaint and len(kept) < len(self.traits) else self.complaint,
+            [self.sentences[index] for index in kept],
+        )
 
 
 def build_examples(
@@ -56,7 +80,7 @@ def build_examples(
 ) -> list[Example]:
     examples = []
     for review in reviews:
-        segments = segment(review.text)
+        segments = segment_fields(review.fields)
         windows = split_windows(tokenizer, segments, TRAINING_WINDOW_TOKENS)
         # A complaint is somewhere in the review, and not in each of its windows.
         complaint = None if review.complaint and len(windows) > 1 else review.complaint
@@ -64,15 +88,16 @@ def build_examples(
             inside = segments[window.first_segment :][: len(window.segment_pieces)]
             opinions = _opinions(review, inside, names)
             traits = _traits(review, inside)
-            examples.append(Example(window, opinions, review.located, traits, complaint))
+            sentences = [0, *accumulate(int(s.reading[-1] in ".!?") for s in inside[:-1])]
+            examples.append(Example(window, opinions, review.located, traits, complaint, sentences))
     return examples
 
 
 def _opinions(
     review: LabelledReview, segments: Sequence[Segment], names: TopicNames
-) -> dict[Candidate, dict[Polarity, list[int]]]:
-    opinions: dict[Candidate, dict[Polarity, list[int]]] = {}
-    for insight in sorted(review.insights, key=lambda i: min(i.verbatims, default=(0, 0))):
+) -> list[Opinion]:
+    opinions = []
+    for insight in review.insights:
         topic = names.from_name(insight.topic)
         if topic.topic is None and not insight.new:
             raise InsightNetError(
@@ -81,7 +106,8 @@ def _opinions(
             )
         stating = _overlapping(segments, insight.verbatims)
         if stating or not insight.verbatims:
-            opinions.setdefault(topic, {}).setdefault(insight.polarity, []).extend(stating)
+            subtopic = names.subtopic_pieces(insight.subtopic) if insight.subtopic else ()
+            opinions.append(Opinion(topic, insight.polarity, stating, subtopic))
     return opinions
 
 

@@ -15,7 +15,7 @@ from export.training.examples import Example
 from insightnet.model import prompts
 from insightnet.model.network import Trait
 from insightnet.model.prompts import Candidate, Step, TopicNames
-from insightnet.model.windows import END, PAD, UNKNOWN, Floats, encoder_input
+from insightnet.model.windows import END, PAD, UNKNOWN, Floats, Ints, encoder_input
 from insightnet.taxonomy import POLARITIES
 
 WEIGHTS = {
@@ -27,22 +27,18 @@ WEIGHTS = {
     "polarities": 1.0,
     "verbatims": 0.5,
 }
-MASKED_TOKEN_SHARE = 0.1
+MASKED_TOKEN_SHARE = 0.06
 PLAUSIBLE_ABSENT_TOPICS = 6
 """Prompt two learns to say no on the absent topics that the heads score highest."""
 NAME_ONLY_SHARE = 0.12
 """Topics asked about by name alone, as a new topic is in serving."""
 
 
-def batch_losses(
-    model: InsightT5, examples: Sequence[Example], names: TopicNames, random: np.random.Generator
-) -> dict[str, Tensor]:
-    """Each loss of WEIGHTS, summed over the batch."""
-    device = model.encoder.topic_head.weight.device
-
-    def tensor(array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(array).to(device)
-
+def labelled_loss(
+    names: TopicNames, model: InsightT5, examples: Sequence[Example], random: np.random.Generator
+) -> Tensor:
+    """The losses of WEIGHTS, summed over the batch."""
+    tensor = model.tensor
     pieces, pooling = encoder_input([example.window for example in examples])
     hide = (random.random(pieces.shape) < MASKED_TOKEN_SHARE) & (pieces > END)
     pieces[hide] = UNKNOWN
@@ -56,40 +52,52 @@ def batch_losses(
         _prompt_row(example, _candidates(example, row_scores, names, random), names, random)
         for example, row_scores in zip(examples, scores, strict=True)
     ]
-    steps = prompts.pack([[step for step, _ in row] for row in rows])
-    distances = prompts.distances(steps, steps.chains[:, :0], steps.depths[:, :0])
-    next_piece, polarities, segments, *_ = model.decoder(
-        tensor(steps.pieces), tensor(steps.markers), tensor(distances), memory, []
-    )
+    asked = [[step for step, _ in row] for row in rows]
+    next_piece, polarities, segments = ask_at_once(model, asked, memory)
 
     head_labels = map(tensor, _head_labels(examples, topics.shape))
     piece_labels, polarity_labels, segment_labels = map(tensor, _answers(rows, segments.shape))
-    output_pieces = np.tile(model.shape.output_pieces, (len(examples), 1))
-    written = tensor(np.concatenate([output_pieces, pieces], axis=1))
     heads = {
         "segment topics": topics,
         "review topics": review_topics,
         "traits": traits,
         "complaint": complaint,
     }
-    return {
+    losses = {
         **{
             name: _yes_no_loss(logits, labels)
             for (name, logits), labels in zip(heads.items(), head_labels, strict=True)
         },
-        "names": _spelling_loss(next_piece, written, piece_labels),
+        "names": spelling_loss(model, next_piece, pieces, piece_labels),
         "polarities": _yes_no_loss(polarities, polarity_labels),
         "verbatims": _yes_no_loss(segments, segment_labels),
     }
+    return torch.stack([WEIGHTS[name] * loss for name, loss in losses.items()]).sum()
+
+
+def ask_at_once(
+    model: InsightT5, rows: Sequence[Sequence[Step]], memory: list[Tensor]
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The piece, polarity and segment logits of all steps, given their true earlier answers."""
+    steps = prompts.pack(rows)
+    distances = prompts.distances(steps, steps.chains[:, :0], steps.depths[:, :0])
+    inputs, bags, apart = map(model.tensor, (steps.inputs, steps.bags, distances))
+    states, _ = model.decoder.read(inputs, bags, apart, memory, [])
+    piece_query, polarities, segments = model.decoder.answers(states, memory)
+    # Only prompt one spells, and it comes first in each row.
+    spelling = int((steps.chains == prompts.TOPICS_CHAIN).sum(axis=1).max())
+    next_piece = model.decoder.piece_logits(states[:, :spelling], piece_query[:, :spelling], memory)
+    return next_piece, polarities, segments
 
 
 def _candidates(
     example: Example, scores: Floats, names: TopicNames, random: np.random.Generator
 ) -> list[Candidate]:
-    ranked = np.argsort(-scores)[: len(example.opinions) + PLAUSIBLE_ABSENT_TOPICS]
-    absent = [names.known[index] for index in ranked if names.known[index] not in example.opinions]
+    present = example.topics
+    ranked = np.argsort(-scores)[: len(present) + PLAUSIBLE_ABSENT_TOPICS]
+    absent = [names.known[index] for index in ranked if names.known[index] not in present]
     any_topic = names.known[random.integers(len(names.known))]
-    return list(dict.fromkeys([*example.opinions, *absent[:PLAUSIBLE_ABSENT_TOPICS], any_topic]))
+    return list(dict.fromkeys([*present, *absent[:PLAUSIBLE_ABSENT_TOPICS], any_topic]))
 
 
 _Row = list[tuple[Step, list[float]]]
@@ -104,9 +112,9 @@ def _prompt_row(
         (prompts.topics_step(depth, previous), [piece])
         for depth, (previous, piece) in enumerate(zip([PAD, *answer], answer, strict=False))
     ]
-    segments = range(len(example.window.segment_pieces))
+    segments, present = range(len(example.window.segment_pieces)), example.topics
     for slot, candidate in enumerate(candidates):
-        stated = example.opinions.get(candidate, {})
+        stated = present.get(candidate, {})
         name_only = random.random() < NAME_ONLY_SHARE
         asked = prompts.polarity_step(
             slot, candidate._replace(topic=None) if name_only else candidate
@@ -143,7 +151,7 @@ def _head_labels(examples: Sequence[Example], shape: torch.Size) -> tuple[Floats
         traits[row, : len(example.traits)] = example.traits
         if example.located:
             segment_topics[row, : len(example.traits)] = 0
-        for candidate, stated in example.opinions.items():
+        for candidate, stated in example.topics.items():
             if candidate.topic is not None:
                 review_topics[row, candidate.topic] = 1
                 for stating in stated.values():
@@ -159,11 +167,13 @@ def _yes_no_loss(logits: Tensor, labels: Tensor) -> Tensor:
     )
 
 
-def _spelling_loss(logits: Tensor, written: Tensor, labels: Tensor) -> Tensor:
+def spelling_loss(model: InsightT5, logits: Tensor, pieces: Ints, labels: Tensor) -> Tensor:
     """A piece may be written or copied from any of its places: all ways count towards it."""
+    output_pieces = np.tile(model.shape.output_pieces, (len(pieces), 1))
+    written = model.tensor(np.concatenate([output_pieces, pieces], axis=1))
     rows, steps = torch.nonzero(labels != PAD, as_tuple=True)
     asked = logits[rows, steps].float()
     ways = written[rows] == labels[rows, steps, None]
     losses = asked.logsumexp(dim=-1) - asked.masked_fill(~ways, MASKED).logsumexp(dim=-1)
-    # A model that goes on from a bundle may have no way to write a piece of a new name.
+    # The output vocabulary is small, so there may be no way to write a piece.
     return losses[ways.any(dim=-1)].sum()

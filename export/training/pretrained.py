@@ -3,16 +3,15 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 
 import torch
-from huggingface_hub import snapshot_download
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
 
 from export.network import InsightT5
 from insightnet.errors import InsightNetError
+from insightnet.hub import model_files
 from insightnet.model.bundle import Architecture
 from insightnet.model.prompts import FIRST_TOPIC_MARKER, TopicNames
 from insightnet.model.windows import END, PAD, UNKNOWN, Window, encoder_input, tokenize
@@ -26,15 +25,9 @@ class Pretrained:
     """A flan-t5 checkpoint, from a folder or by its hub name, cut down to lower-case pieces."""
 
     def __init__(self, name: str) -> None:
-        try:
-            is_local = Path(name).is_dir()
-            self._folder = Path(
-                name if is_local else snapshot_download(name, allow_patterns=_FILES)
-            )
-            self._config = json.loads((self._folder / "config.json").read_bytes())
-            description = json.loads((self._folder / "tokenizer.json").read_bytes())
-        except (OSError, ValueError) as error:
-            raise InsightNetError(f"can't load the base model {name}: {error}") from error
+        config, tokenizer, self._weights = model_files(name, *_FILES)
+        self._config = json.loads(config.read_bytes())
+        description = json.loads(tokenizer.read_bytes())
         if self._config.get("feed_forward_proj") != "gated-gelu":
             raise InsightNetError(f"{name} is not a flan-t5 or T5 1.1 model")
         vocabulary = description["model"]["vocab"]
@@ -56,10 +49,11 @@ class Pretrained:
         """The decoder can write all pieces of `names` and `answers`, and the frequent of `text`."""
         frequent = (piece for piece, _ in Counter(text).most_common(FREQUENT_OUTPUT_PIECES))
         named = (piece for candidate in names.known for piece in candidate.pieces)
+        marks = END, UNKNOWN, names.separator, names.subtopic_mark
         return Architecture(
             pieces=len(self._kept),
             topics=len(names.known),
-            output_pieces=tuple(sorted({END, names.separator, *named, *answers, *frequent})),
+            output_pieces=tuple(sorted({*marks, *named, *answers, *frequent})),
             width=self._config["d_model"],
             heads=self._config["num_heads"],
             head_width=self._config["d_kv"],
@@ -70,7 +64,7 @@ class Pretrained:
 
     def model(self, shape: Architecture) -> InsightT5:
         """Loads the whole encoder, and the decoder's first and last layers."""
-        source = load_file(self._folder / "model.safetensors")
+        source = load_file(self._weights)
 
         def joined(prefix: str, *names: str) -> Tensor:
             return torch.cat([source[f"{prefix}.{name}.weight"] for name in names])

@@ -17,6 +17,7 @@ INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(min=1)
 
 
@@ -42,19 +43,23 @@ def setting(default: T, description: str, *, secret: bool = False, **details: An
 
 
 def settings(**groups: type) -> Callable[[Command], Command]:
-    """Gives a command an option for each field of each dataclass, and calls it with instances."""
+    """Gives a command an option for each field of each dataclass, and calls it with instances.
+
+    A name that two of them have is one option, described as the last one describes it.
+    """
+    fields = {f.name: f for group in groups.values() for f in dataclasses.fields(group)}
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_groups(**values: Any) -> Any:
             built = {
-                parameter: group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
+                parameter: group(**{f.name: values[f.name] for f in dataclasses.fields(group)})
                 for parameter, group in groups.items()
             }
-            return command(**built, **values)
+            return command(**built, **{n: v for n, v in values.items() if n not in fields})
 
         decorated: Command = with_groups
-        for field in [f for group in groups.values() for f in dataclasses.fields(group)][::-1]:
+        for field in reversed(fields.values()):
             decorated = option(field.name, default=field.default, **field.metadata)(decorated)
         return decorated
 

@@ -1,9 +1,17 @@
 """Settings that commands with and without a broker share."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from insightnet.cli.options import EXISTING_FOLDER, POSITIVE, setting
+import click
+
+from insightnet.cli.options import EXISTING_FILE, EXISTING_FOLDER, POSITIVE, setting
+
+if TYPE_CHECKING:
+    from insightnet.api import InsightNet
+
+ENGINES = click.Choice(["t5", "segmentnet"], case_sensitive=False)
 
 
 @dataclass(frozen=True)
@@ -11,6 +19,21 @@ class ModelSettings:
     model: Path | None = setting(
         None, "A model bundle's folder, instead of the shipped one.", type=EXISTING_FOLDER
     )
-    threads: int | None = setting(
-        None, "Threads for the model. By default one for each core, up to 8.", type=POSITIVE
+    engine: str = setting("t5", "segmentnet serves any taxonomy with no training.", type=ENGINES)
+    taxonomy: Path | None = setting(None, "A taxonomy CSV for segmentnet.", type=EXISTING_FILE)
+    sentence_encoder: str | None = setting(
+        None, "segmentnet's ONNX encoder, by hub name or folder. By default all-MiniLM-L6-v2."
     )
+    device: str = setting(
+        "auto",
+        "Where the model runs. auto takes a CUDA GPU if it can.",
+        type=click.Choice(["auto", "cpu", "cuda"], case_sensitive=False),
+    )
+    threads: int | None = setting(
+        None, "Threads for the model. By default one for each usable core, up to 8.", type=POSITIVE
+    )
+
+    def load(self, **more: Any) -> "InsightNet":
+        from insightnet.api import InsightNet
+
+        return InsightNet(**asdict(self), **more)

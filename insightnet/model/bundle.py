@@ -7,6 +7,7 @@ weights and ONNX graphs that refer to them.
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from tokenizers import Tokenizer
@@ -14,17 +15,28 @@ from tokenizers import Tokenizer
 from insightnet.errors import InsightNetError
 from insightnet.taxonomy import Taxonomy, load_taxonomy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_BUNDLE = Path(__file__).parents[1] / "default_bundle"
 
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
 TOKENIZER = "tokenizer.json"
 TAXONOMY = "taxonomy.csv"
-ENCODER = "encoder.onnx"
-DECODER = "decoder.onnx"
+SIMILARITY = "similarity.npy"
 PROBE = "probe.onnx"
-GRAPHS = (ENCODER, DECODER, PROBE)
+
+Precision = Literal["int8", "fp16", "fp32"]
+PRECISIONS: tuple[Precision, ...] = ("int8", "fp16", "fp32")
+HALVES = ("encoder", "decoder")
+
+
+def graph_name(half: str, precision: Precision) -> str:
+    return f"{half}.{precision}.onnx"
+
+
+VOCABULARY = (TOKENIZER, TAXONOMY, SIMILARITY)
+"""The files that an export takes over from its checkpoint as they are."""
+GRAPHS = (PROBE, *(graph_name(half, precision) for half in HALVES for precision in PRECISIONS))
 
 
 class Architecture(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,15 +55,28 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True):
 class Thresholds(msgspec.Struct, frozen=True, kw_only=True):
     """The probability from which each answer counts as yes."""
 
-    candidate: float = 0.1
+    candidate: float = 0.05
     """A topic head's score, from which the polarity prompt is asked about the topic."""
-    polarity: float = 0.45
+    insight: float = 0.4
     new_topic: float = 0.3
-    """The probability of a generated name, from which it may stand outside the taxonomy."""
+    """The same for an insight whose name is not in the taxonomy."""
     verbatim: float = 0.5
     sentiment: float = 0.5
     complaint: float = 0.5
     suggestion: float = 0.5
+
+
+class Calibration(msgspec.Struct, frozen=True, kw_only=True):
+    """Weights that turn the evidence for an insight into the log-odds that it is right."""
+
+    present: float = 1.0
+    """For prompt two's logit of the topic's likeliest polarity."""
+    polarity: float = 1.0
+    """For how far this polarity's logit is below that."""
+    head: float = 0.0
+    named: float = 0.0
+    """For the probability with which prompt one spelled the topic."""
+    constant: float = 0.0
 
 
 class ExportCheck(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,7 +85,7 @@ class ExportCheck(msgspec.Struct, frozen=True, kw_only=True):
     labelled: str
     reviews: int
     float_f1: float
-    int8_f1: float
+    f1: dict[Precision, float]
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,6 +94,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     generation: int
     """Orders models: of two results for one record, the later generation's counts."""
     thresholds: Thresholds
+    calibration: Calibration
     export_check: ExportCheck | None = None
     sha256: dict[str, str] = {}
     architecture: Architecture
@@ -88,8 +114,9 @@ class Bundle:
     @property
     def model_id(self) -> str:
         """The name, and a digest of all that decides the model's answers."""
-        decisive = msgspec.json.encode([self.manifest.sha256, self.manifest.thresholds])
-        return f"{self.manifest.name}-{hashlib.sha256(decisive).hexdigest()[:8]}"
+        manifest = self.manifest
+        decisive = msgspec.json.encode([manifest.sha256, manifest.thresholds, manifest.calibration])
+        return f"{manifest.name}-{hashlib.sha256(decisive).hexdigest()[:8]}"
 
 
 def load_bundle(folder: Path) -> Bundle:
@@ -100,11 +127,11 @@ def load_bundle(folder: Path) -> Bundle:
         if version != FORMAT_VERSION:
             raise InsightNetError(
                 f"{folder} has bundle format {version}, and this InsightNet reads format "
-                f"{FORMAT_VERSION}: upgrade InsightNet"
+                f"{FORMAT_VERSION}: use the InsightNet that wrote it"
             )
         manifest = msgspec.json.decode(raw, type=Manifest)
-        for name in {WEIGHTS, TOKENIZER, TAXONOMY, *manifest.sha256}:
-            if _sha256(folder / name) != manifest.sha256.get(name):
+        for name in {WEIGHTS, *VOCABULARY, *manifest.sha256}:
+            if sha256(folder / name) != manifest.sha256.get(name):
                 raise InsightNetError(f"{folder / name} doesn't match its checksum in {MANIFEST}")
     except (OSError, msgspec.DecodeError) as error:
         raise InsightNetError(f"{folder} is not a model bundle: {error}") from error
@@ -114,13 +141,13 @@ def load_bundle(folder: Path) -> Bundle:
 
 def seal_bundle(folder: Path, manifest: Manifest) -> Bundle:
     """Writes `manifest`, with the checksums of the files now in `folder`."""
-    names = (WEIGHTS, TOKENIZER, TAXONOMY, *GRAPHS)
-    sha256 = {name: _sha256(folder / name) for name in names if (folder / name).exists()}
-    encoded = msgspec.json.encode(msgspec.structs.replace(manifest, sha256=sha256))
+    names = (WEIGHTS, *VOCABULARY, *GRAPHS)
+    sums = {name: sha256(folder / name) for name in names if (folder / name).exists()}
+    encoded = msgspec.json.encode(msgspec.structs.replace(manifest, sha256=sums))
     (folder / MANIFEST).write_bytes(msgspec.json.format(encoded, indent=1) + b"\n")
     return load_bundle(folder)
 
 
-def _sha256(path: Path) -> str:
+def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

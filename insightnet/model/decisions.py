@@ -1,15 +1,14 @@
-"""Turns the model's answers for a review into its findings, by the bundle's thresholds."""
+"""Turns what was read in a review into its findings, by the bundle's thresholds."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from insightnet.events import Findings, Insight, SegmentSentiment, Suggestion, Verbatim
 from insightnet.model.bundle import Thresholds
 from insightnet.model.network import Trait
-from insightnet.model.phases import WindowAnswers, is_proposed
-from insightnet.model.prompts import Candidate
-from insightnet.segmentation import Field, Segment
+from insightnet.model.phases import Answer, WindowAnswers, is_confident
+from insightnet.model.placing import Place, Placer, is_stated
+from insightnet.segmentation import FIELD_POLARITY, Field, Segment
 from insightnet.taxonomy import Polarity, Taxonomy
 
 CONFIDENCE_DIGITS = 3
@@ -22,63 +21,123 @@ class Reading(NamedTuple):
     segments: list[Segment]
     windows: list[WindowAnswers]
 
+    @property
+    def scored_segments(self) -> list[tuple[Segment, list[float]]]:
+        traits = (row for window in self.windows for row in window.traits)
+        return list(zip(self.segments, traits, strict=True))
 
-def decide(reading: Reading, taxonomy: Taxonomy, thresholds: Thresholds) -> Findings:
-    traits = [row for window in reading.windows for row in window.traits.tolist()]
-    scored = list(zip(reading.segments, traits, strict=True))
+
+class Mention(NamedTuple):
+    """An opinion, with the segments of the review that state it."""
+
+    place: Place
+    polarity: Polarity
+    confidence: float
+    segments: list[int]
+
+
+def answered_mentions(
+    reading: Reading, placer: Placer, thresholds: Thresholds
+) -> Iterator[Mention]:
+    explained: set[int] = set()
+    said: set[object] = set()
+    answers = _confident_answers(reading, thresholds)
+    for answer, stating in sorted(
+        answers, key=lambda pair: (pair[0].is_stand_in, -pair[0].confidence)
+    ):
+        if answer.is_stand_in and not explained.isdisjoint(stating):
+            continue
+        place = _place(answer, [reading.segments[index] for index in stating], placer)
+        if not place or (place.topic is not None and answer.confidence < thresholds.insight):
+            continue
+        # The same words don't both praise and fault a topic: the surer reading stands.
+        if (words := (place.name if place.topic is None else place.topic, *stating)) not in said:
+            said.add(words)
+            explained.update(stating)
+            yield Mention(place, answer.polarity, answer.confidence, stating)
+
+
+def _confident_answers(
+    reading: Reading, thresholds: Thresholds
+) -> Iterator[tuple[Answer, list[int]]]:
+    """Each with the segments that state it. In pros and cons, only the field's polarity counts."""
+    first = 0
+    for window in reading.windows:
+        field_polarity = FIELD_POLARITY.get(reading.segments[first].field)
+        for answer in window.answers:
+            if is_confident(answer, thresholds) and field_polarity in (None, answer.polarity):
+                # The best segment always counts: an insight is never without a verbatim.
+                enough = min(thresholds.verbatim, max(answer.pointing))
+                yield answer, [i for i, p in enumerate(answer.pointing, first) if p >= enough]
+        first += len(window.traits)
+
+
+def _place(answer: Answer, stating: list[Segment], placer: Placer) -> Place | None:
+    name, _, topic, _ = answer.candidate
+    if topic is not None and not answer.subtopic:
+        return Place(topic, None)
+    verbatim = " ".join(segment.words for segment in stating)
+    if topic is not None:
+        return placer.place_subtopic(topic, answer.subtopic or "", verbatim)
+    place = placer.place_name(name, answer.polarity, verbatim)
+    # The taxonomy's topics have had their say on an opinion that only a stand-in explains.
+    is_novel = place.topic is None and is_stated(name, verbatim)
+    return place if is_novel or not answer.is_stand_in else None
+
+
+def decide(
+    reading: Reading, mentions: Iterable[Mention], taxonomy: Taxonomy, thresholds: Thresholds
+) -> Findings:
+    scored = reading.scored_segments
     return Findings(
-        insights=_insights(reading, taxonomy, thresholds),
+        insights=_insights(reading, mentions, taxonomy),
         segments=[
-            SegmentSentiment(segment.field, segment.start, segment.end, _sentiment(row, thresholds))
-            for segment, row in scored
+            SegmentSentiment(s.field, s.start, s.end, sentiment(s, traits, thresholds))
+            for s, traits in scored
         ],
-        complaint=any(row[Trait.COMPLAINT] >= thresholds.complaint for row in traits),
+        complaint=any(traits[Trait.COMPLAINT] >= thresholds.complaint for _, traits in scored),
         suggestions=[
-            Suggestion(*_quote(reading, segment), round(row[Trait.SUGGESTION], CONFIDENCE_DIGITS))
-            for segment, row in scored
-            if row[Trait.SUGGESTION] >= thresholds.suggestion
+            Suggestion(*_quote(reading, s), round(traits[Trait.SUGGESTION], CONFIDENCE_DIGITS))
+            for s, traits in scored
+            if traits[Trait.SUGGESTION] >= thresholds.suggestion
         ],
     )
 
 
-def _insights(reading: Reading, taxonomy: Taxonomy, thresholds: Thresholds) -> list[Insight]:
-    """One insight for each topic and polarity over all windows, in order of first mention."""
-    confidences: dict[tuple[Candidate, Polarity], float] = defaultdict(float)
-    stating: dict[tuple[Candidate, Polarity], list[int]] = defaultdict(list)
-    first_segment = 0
-    for window in reading.windows:
-        for candidate, proposal, polarity, confidence, pointing in window.answers:
-            if confidence >= thresholds.polarity and is_proposed(candidate, proposal, thresholds):
-                opinion = candidate, polarity
-                confidences[opinion] = max(confidences[opinion], confidence)
-                # The best segment always counts: an insight is never without a verbatim.
-                scores = pointing.tolist()
-                enough = min(thresholds.verbatim, max(scores))
-                stating[opinion] += [i for i, p in enumerate(scores, first_segment) if p >= enough]
-        first_segment += len(window.traits)
+def sentiment(segment: Segment, traits: list[float], thresholds: Thresholds) -> Polarity:
+    """A segment of pros or cons has its field's polarity or, like "none", no polarity."""
+    positive, negative = traits[Trait.POSITIVE], traits[Trait.NEGATIVE]
+    likelier: Polarity = "positive" if positive >= negative else "negative"
+    polarity = FIELD_POLARITY.get(segment.field, likelier)
+    score = positive if polarity == "positive" else negative
+    return polarity if score >= thresholds.sentiment else "neutral"
+
+
+def _insights(reading: Reading, mentions: Iterable[Mention], taxonomy: Taxonomy) -> list[Insight]:
+    """One insight for each topic and polarity, in order of first mention."""
+    merged: dict[tuple[int | str | None, Polarity], list[Mention]] = {}
+    for mention in sorted(mentions, key=lambda m: (m.segments, str(m.place))):
+        index, name = mention.place
+        merged.setdefault((name if index is None else index, mention.polarity), []).append(mention)
     insights = []
-    for (candidate, polarity), indexes in sorted(stating.items(), key=lambda item: item[1]):
-        topic = None if candidate.topic is None else taxonomy.topics[candidate.topic]
+    for (key, polarity), alike in merged.items():
+        topic = taxonomy.topics[key] if isinstance(key, int) else None
+        name = next((mention.place.name for mention in alike if mention.place.name), None)
+        stating = sorted({index for mention in alike for index in mention.segments})
         insights.append(
             Insight(
                 l1=topic.l1 if topic else None,
                 l2=topic.l2 if topic else None,
-                l3=candidate.name,
+                l3=topic.l3 if topic else str(name),
+                l4=name if topic else None,
                 topic_id=(topic.id or None) if topic else None,
-                status="known" if topic else "new",
+                status="new" if not topic else "subtopic" if name else "known",
                 polarity=polarity,
-                confidence=round(confidences[candidate, polarity], CONFIDENCE_DIGITS),
-                verbatims=[Verbatim(*_quote(reading, reading.segments[i])) for i in indexes],
+                confidence=round(max(mention.confidence for mention in alike), CONFIDENCE_DIGITS),
+                verbatims=[Verbatim(*_quote(reading, reading.segments[i])) for i in stating],
             )
         )
     return insights
-
-
-def _sentiment(traits: list[float], thresholds: Thresholds) -> Polarity:
-    positive, negative = traits[Trait.POSITIVE], traits[Trait.NEGATIVE]
-    if max(positive, negative) < thresholds.sentiment:
-        return "neutral"
-    return "positive" if positive >= negative else "negative"
 
 
 def _quote(reading: Reading, segment: Segment) -> tuple[Field, int, int, str]:

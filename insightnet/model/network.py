@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 from insightnet.model.windows import Floats, Ints
+
+State = Sequence[Any]
+"""Tensors that stay wherever the network runs, and that only it can read."""
 
 
 class Trait(IntEnum):
@@ -16,24 +19,45 @@ class Trait(IntEnum):
     SUGGESTION = 3
 
 
+class Encoded(NamedTuple):
+    topics: Floats
+    """[row, segment, topic] logits."""
+    traits: Floats
+    """[row, segment, trait] logits."""
+    memory: State
+
+
+class Asked(NamedTuple):
+    inputs: Ints
+    """With `bags`, as in `prompts.Steps`."""
+    bags: Ints
+    distances: Ints
+
+
+class Decoded(NamedTuple):
+    pieces: Ints
+    """[row, 1]: the likeliest piece to follow the row's last step."""
+    probabilities: Floats
+    polarities: Floats
+    """[row, step, polarity] logits."""
+    segments: Floats
+    """[row, step, segment] logits."""
+    cache: State
+    """Keys and values for each layer, as [row, head, step, head width], with these steps added."""
+
+
 class Network(Protocol):
-    """The first axis of every array is the row: one window of one review. Safe across threads."""
+    """A row is one window of one review. Safe across threads."""
 
-    def encode(self, pieces: Ints, pooling: Floats) -> Sequence[Floats]:
-        """Returns topic logits [row, segment, topic], trait logits [row, segment, trait], and then
-        the arrays of the decoder's memory."""
+    @property
+    def batch_tokens(self) -> int:
+        """The batch that it runs best on."""
 
-    def decode(
-        self,
-        pieces: Ints,
-        markers: Ints,
-        distances: Ints,
-        memory: Sequence[Floats],
-        cache: Sequence[Floats],
-    ) -> Sequence[Floats]:
-        """Returns three arrays of [row, step] logits, and then the cache with these steps added.
+    @property
+    def on_host(self) -> bool:
+        """Whether its states are numpy arrays, from which finished rows can be dropped."""
 
-        They score the next piece (each output piece, then each token of the window, to copy it),
-        each polarity, and each segment. The cache is keys and values for each layer, as
-        [row, head, step, head width].
-        """
+    def encode(self, pieces: Ints, pooling: Floats) -> Encoded: ...
+
+    def decode(self, asked: Asked, memory: State, cache: State) -> Decoded:
+        """The first cache is numpy arrays of no steps."""

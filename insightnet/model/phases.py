@@ -1,43 +1,64 @@
 """Runs the three phases of prompting on one batch of windows."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple
 
 from insightnet.model import prompts
-from insightnet.model.bundle import Bundle, Thresholds
+from insightnet.model.bundle import Bundle, Calibration, Thresholds
+from insightnet.model.dialogue import Dialogue
 from insightnet.model.network import Network
 from insightnet.model.prompts import Candidate, Step, TopicNames
-from insightnet.model.windows import END, UNKNOWN, Floats, Ints, Window, encoder_input
+from insightnet.model.spelling import Naming, name_topics
+from insightnet.model.windows import Floats, Window, encoder_input
 from insightnet.taxonomy import POLARITIES, Polarity
 from insightnet.timing import StageObserver, timed
 
-MAX_NAME_STEPS = 40
-"""Enough to spell a dozen names. The topic heads propose any that are left."""
+_MIN_STEPS = 2
+"""A single step is multiplied by a kernel that rounds otherwise, so rows whose lengths vary are
+padded to two: a review then gets the same bits alone as in a batch."""
+_NOT_NAMED = Naming(0.0)
 
 
 class Answer(NamedTuple):
     """What the prompts said of one polarity of one topic in one window."""
 
     candidate: Candidate
-    proposal: float
-    """Why it was asked: the head's score, a new name's probability, or 1 for a named topic."""
+    subtopic: str | None
     polarity: Polarity
+    evidence: tuple[float, ...]
+    """What each weight of the bundle's `Calibration` multiplies."""
     confidence: float
-    pointing: Floats
+    is_stand_in: bool
+    """Whether it is a subtopic asked about by itself, in case its topic doesn't hold."""
+    pointing: Sequence[float] = ()
     """For each segment of the window, the probability that it states this."""
 
 
 class WindowAnswers(NamedTuple):
-    traits: Floats
+    traits: list[list[float]]
     """[segment, trait] probabilities."""
     answers: list[Answer]
 
 
-def is_proposed(candidate: Candidate, proposal: float, thresholds: Thresholds) -> bool:
-    return proposal >= (thresholds.new_topic if candidate.topic is None else thresholds.candidate)
+class _Proposal(NamedTuple):
+    candidate: Candidate
+    naming: Naming
+    head_logit: float = 0.0
+    is_stand_in: bool = False
+
+
+def is_confident(answer: Answer, thresholds: Thresholds) -> bool:
+    is_new = answer.candidate.topic is None and not answer.is_stand_in
+    return answer.confidence >= (thresholds.new_topic if is_new else thresholds.insight)
+
+
+def calibrated(evidence: Sequence[float], calibration: Calibration) -> float:
+    return _probability(sum(map(mul, evidence, astuple(calibration))))
 
 
 class Prompter:
@@ -47,189 +68,104 @@ class Prompter:
         self._network = network
         self._observe = observe
         self._names = TopicNames(bundle.tokenizer, bundle.taxonomy)
-        self._shape = shape = bundle.manifest.architecture
-        self._output_pieces = np.array(shape.output_pieces)
-        self._output_index = np.full(shape.pieces, -1)
-        self._output_index[self._output_pieces] = np.arange(len(shape.output_pieces))
+        self._shape = bundle.manifest.architecture
+        self._calibration = bundle.manifest.calibration
 
-    def ask(self, windows: Sequence[Window], thresholds: Thresholds) -> list[WindowAnswers]:
-        """Returns every answer that passes `thresholds`, and prompts for no others."""
+    def ask(self, windows: Sequence[Window], thresholds: Thresholds | None) -> list[WindowAnswers]:
+        """Returns every answer that passes `thresholds`. With none, only the encoder runs."""
         sizes = [len(window.segment_pieces) for window in windows]
         with timed(self._observe, "encode"):
-            pieces, pooling = encoder_input(windows)
-            topics, traits, *memory = self._network.encode(pieces, pooling)
-        with timed(self._observe, "topics"):
-            proposals = [
-                self._propose(named, _sigmoid(topics[row, : sizes[row]].max(axis=0)), thresholds)
-                for row, named in enumerate(self._name_topics(pieces, memory))
-            ]
-        with timed(self._observe, "polarities"):
-            dialogue = self._dialogue(memory)
-            confirmed = _confirm(dialogue, proposals, thresholds)
-        with timed(self._observe, "verbatims"):
-            answers = _point(dialogue, confirmed, sizes)
-        return [
-            WindowAnswers(_sigmoid(traits[row, :size]), answers[row])
-            for row, size in enumerate(sizes)
-        ]
-
-    def _dialogue(self, memory: Sequence[Floats]) -> "_Dialogue":
-        rows = len(memory[0])
-        empty = np.zeros((rows, self._shape.heads, 0, self._shape.head_width), np.float32)
-        no_steps = np.zeros((rows, 0), np.int64)
-        cache = [empty] * 2 * self._shape.decoder_layers
-        return _Dialogue(self._network, memory, cache, no_steps, no_steps)
-
-    def _name_topics(self, pieces: Ints, memory: Sequence[Floats]) -> list[dict[Candidate, float]]:
-        """Prompt one, decoded greedily. Returns each row's names with their probabilities."""
-        spellers = active = [_Speller(self._names) for _ in pieces]
-        dialogue = self._dialogue(memory)
-        written, columns = self._writing_options(pieces)
-        steps = [prompts.topics_step(0)] * len(pieces)
-        for depth in range(1, MAX_NAME_STEPS):
-            logits = dialogue.ask([[step] for step in steps], min_steps=1)[0][:, 0]
-            chosen, probabilities = _likeliest_pieces(logits, written, columns)
-            for speller, piece, probability in zip(active, chosen, probabilities, strict=True):
-                speller.add(piece, probability)
-            going = [row for row, speller in enumerate(active) if not speller.finished]
-            if not going:
-                break
-            # Dropping rows copies the others' memory, so it waits until enough have finished.
-            if len(going) <= 0.6 * len(active):
-                active, chosen = [active[row] for row in going], [chosen[row] for row in going]
-                written, columns, dialogue = written[going], columns[going], dialogue.only(going)
-            steps = [prompts.topics_step(depth, piece) for piece in chosen]
-        return [speller.named for speller in spellers]
-
-    def _writing_options(self, pieces: Ints) -> tuple[Ints, Ints]:
-        """The piece of each logit column, and the one column that each token's copy adds to."""
-        outputs = np.broadcast_to(self._output_pieces, (len(pieces), len(self._output_pieces)))
-        first_place = (pieces[:, :, None] == pieces[:, None, :]).argmax(axis=2)
-        index = self._output_index[pieces]
-        columns = np.where(index >= 0, index, len(self._output_pieces) + first_place)
-        return np.concatenate([outputs, pieces], axis=1), columns
+            topics, traits, memory = self._network.encode(*encoder_input(windows))
+        answers: list[list[Answer]] = [[] for _ in windows]
+        if thresholds:
+            with timed(self._observe, "topics"):
+                dialogue = Dialogue.begin(self._network, self._shape, memory, len(windows))
+                proposals = [
+                    self._propose(named, topics[row, : sizes[row]].max(axis=0), thresholds)
+                    for row, named in enumerate(name_topics(dialogue, self._names))
+                ]
+            with timed(self._observe, "polarities"):
+                dialogue = Dialogue.begin(self._network, self._shape, memory, len(windows))
+                confirmed = self._confirm(dialogue, proposals, thresholds)
+            with timed(self._observe, "verbatims"):
+                answers = _point(dialogue, confirmed, sizes)
+        rows = zip(_sigmoid(traits).tolist(), sizes, answers, strict=True)
+        return [WindowAnswers(row_traits[:size], found) for row_traits, size, found in rows]
 
     def _propose(
-        self, named: dict[Candidate, float], scores: Floats, thresholds: Thresholds
-    ) -> dict[Candidate, float]:
+        self, named: dict[Candidate, Naming], head_logits: Floats, thresholds: Thresholds
+    ) -> list[_Proposal]:
         """Generation alone misses too many topics, so the heads add theirs."""
-        likely = np.flatnonzero(scores >= thresholds.candidate)
-        proposals = {self._names.known[index]: float(scores[index]) for index in likely}
-        for candidate, probability in named.items():
-            proposal = probability if candidate.topic is None else 1.0
-            if is_proposed(candidate, proposal, thresholds):
-                proposals[candidate] = proposal
-        return proposals
+        floor = math.log(thresholds.candidate / (1 - thresholds.candidate))
+        likely = (self._names.known[index] for index in (head_logits >= floor).nonzero()[0])
+        proposals = {
+            candidate: _Proposal(
+                candidate, naming, 0.0 if index is None else head_logits.item(index)
+            )
+            for candidate, naming in (dict.fromkeys(likely, _NOT_NAMED) | named).items()
+            for index in [candidate.topic]
+        }
+        for name, probability in (naming.subtopic for naming in named.values() if naming.subtopic):
+            if (
+                probability >= thresholds.insight
+                and (own := self._names.from_name(name)).topic is None
+            ):
+                proposals.setdefault(own, _Proposal(own, Naming(probability), is_stand_in=True))
+        return list(proposals.values())
 
-
-def _likeliest_pieces(
-    logits: Floats, written: Ints, columns: Ints
-) -> tuple[list[int], list[float]]:
-    """Each row's best piece and its probability, summed over all ways to write or copy it."""
-    rows = np.arange(len(logits))
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    copies = odds[:, -columns.shape[1] :]
-    copied = copies.copy()
-    copies[:] = 0
-    np.add.at(odds, (rows[:, None], columns), copied)
-    best = odds.argmax(axis=1)
-    return written[rows, best].tolist(), (odds[rows, best] / odds.sum(axis=1)).tolist()
-
-
-@dataclass
-class _Speller:
-    """Collects one row's answer to prompt one, piece by piece."""
-
-    names: TopicNames
-    named: dict[Candidate, float] = field(default_factory=dict)
-    pieces: list[int] = field(default_factory=list)
-    probability: float = 1.0
-    finished: bool = False
-
-    def add(self, piece: int, probability: float) -> None:
-        if self.finished or piece == END:
-            self.finished = True
-        elif piece != self.names.separator:
-            self.pieces.append(piece)
-            self.probability *= probability
-        else:
-            candidate = self.names.from_pieces(self.pieces)
-            # Greedy decoding that repeats a name would go round in circles.
-            self.finished = candidate in self.named
-            if candidate.topic is not None or (candidate.name and UNKNOWN not in self.pieces):
-                self.named.setdefault(candidate, self.probability * probability)
-            self.pieces, self.probability = [], 1.0
-
-
-@dataclass
-class _Dialogue:
-    """The decoder's state for a batch: the encoder's memory, and the cache of steps so far."""
-
-    network: Network
-    memory: Sequence[Floats]
-    cache: Sequence[Floats]
-    chains: Ints
-    depths: Ints
-
-    def ask(self, rows: Sequence[Sequence[Step]], min_steps: int = 2) -> Sequence[Floats]:
-        """Returns the piece, polarity and segment logits of the new steps.
-
-        A single step is multiplied by a kernel that rounds otherwise, so rows whose lengths vary
-        are padded to two: a review then gets the same bits alone as in a batch.
-        """
-        steps = prompts.pack(rows, min_steps)
-        distances = prompts.distances(steps, self.chains, self.depths)
-        outputs = self.network.decode(
-            steps.pieces, steps.markers, distances, self.memory, self.cache
-        )
-        self.cache = outputs[3:]
-        self.chains = np.concatenate([self.chains, steps.chains], axis=1)
-        self.depths = np.concatenate([self.depths, steps.depths], axis=1)
-        return outputs[:3]
-
-    def only(self, rows: list[int]) -> "_Dialogue":
-        memory, cache = ([array[rows] for array in arrays] for arrays in (self.memory, self.cache))
-        return _Dialogue(self.network, memory, cache, self.chains[rows], self.depths[rows])
-
-
-class _Confirmed(NamedTuple):
-    asked: Step
-    candidate: Candidate
-    proposal: float
-    polarity: Polarity
-    confidence: float
-
-
-def _confirm(
-    dialogue: _Dialogue, proposals: Sequence[dict[Candidate, float]], thresholds: Thresholds
-) -> list[list[_Confirmed]]:
-    """Prompt two, for all candidates in one step."""
-    asked = [[prompts.polarity_step(*slot) for slot in enumerate(row)] for row in proposals]
-    confidences = _sigmoid(dialogue.ask(asked)[1]).tolist()
-    return [
-        [
-            _Confirmed(asked[row][slot], candidate, proposal, polarity, confidence)
-            for slot, (candidate, proposal) in enumerate(candidates.items())
-            for polarity, confidence in zip(POLARITIES, confidences[row][slot], strict=True)
-            if confidence >= thresholds.polarity and polarity in candidate.polarities
+    def _confirm(
+        self, dialogue: Dialogue, proposals: Sequence[list[_Proposal]], thresholds: Thresholds
+    ) -> list[list[tuple[Step, Answer]]]:
+        """Prompt two, for all candidates in one step."""
+        asked = [
+            [prompts.polarity_step(slot, proposal.candidate) for slot, proposal in enumerate(row)]
+            for row in proposals
         ]
-        for row, candidates in enumerate(proposals)
-    ]
+        logits = dialogue.ask(prompts.pack(asked, _MIN_STEPS)).polarities.tolist()
+        return [
+            [
+                (step, answer)
+                for step, proposal, step_logits in zip(*row, strict=False)
+                for answer in self._weigh(proposal, step_logits)
+                if is_confident(answer, thresholds)
+            ]
+            for row in zip(asked, proposals, logits, strict=True)
+        ]
+
+    def _weigh(self, proposal: _Proposal, logits: list[float]) -> list[Answer]:
+        candidate, (named, spelt), head_logit, is_stand_in = proposal
+        allowed = [(p, logits[POLARITIES.index(p)]) for p in candidate.polarities]
+        present = max(logit for _, logit in allowed)
+        answers = []
+        for polarity, logit in allowed:
+            evidence = (present, logit - present, head_logit, named, 1.0)
+            if candidate.topic is None:
+                # A new name has no head, and too few labels to calibrate it by.
+                confidence = named * _probability(logit)
+            else:
+                confidence = calibrated(evidence, self._calibration)
+            subtopic = spelt.name if spelt else None
+            answers.append(Answer(candidate, subtopic, polarity, evidence, confidence, is_stand_in))
+        return answers
 
 
 def _point(
-    dialogue: _Dialogue, confirmed: Sequence[Sequence[_Confirmed]], sizes: Sequence[int]
+    dialogue: Dialogue, confirmed: Sequence[Sequence[tuple[Step, Answer]]], sizes: Sequence[int]
 ) -> list[list[Answer]]:
     """Prompt three, for all confirmed opinions in one step."""
-    asked = [[prompts.verbatims_step(c.asked, c.polarity) for c in row] for row in confirmed]
-    pointing = _sigmoid(dialogue.ask(asked)[2])
+    asked = [[prompts.verbatims_step(step, a.polarity) for step, a in row] for row in confirmed]
+    pointing = _sigmoid(dialogue.ask(prompts.pack(asked, _MIN_STEPS)).segments)
     return [
         [
-            Answer(c.candidate, c.proposal, c.polarity, c.confidence, pointing[row, slot, :size])
-            for slot, c in enumerate(confirmed[row])
+            answer._replace(pointing=pointing[row, slot, :size].tolist())
+            for slot, (_, answer) in enumerate(confirmed[row])
         ]
         for row, size in enumerate(sizes)
     ]
+
+
+def _probability(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(0.5 * logit)
 
 
 def _sigmoid(logits: Floats) -> Floats:

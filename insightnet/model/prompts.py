@@ -1,6 +1,7 @@
 """The three decomposed prompts, as the decoder's input. Training and serving both go through here.
 
 1. Topics: a start marker, after which the decoder spells names, each closed by a separator.
+   A name may go on to the part or feature that it is about: `durability: hinge | price |`.
 2. Polarity: one step that holds a topic. The answer is a score for each polarity, all low if the
    review doesn't speak of it.
 3. Verbatims: one step after the polarity prompt, adding a polarity. The answer points at segments.
@@ -23,6 +24,7 @@ ASK_VERBATIMS = {polarity: 3 + index for index, polarity in enumerate(POLARITIES
 FIRST_TOPIC_MARKER = 3 + len(POLARITIES)
 
 NAME_SEPARATOR = "|"
+SUBTOPIC_MARK = ":"
 TOPICS_CHAIN = 0
 HIDDEN = -1
 """The distance to a step that may not be seen."""
@@ -51,12 +53,15 @@ class Step(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """Steps as arrays whose first two axes are [row, step]."""
+    """Steps as arrays. Rows ask much the same, so each distinct input is given once."""
 
     chains: Ints
+    """[row, step], as are `depths` and `inputs`."""
     depths: Ints
-    markers: Ints
-    pieces: Ints
+    inputs: Ints
+    """Each step's line of `bags`."""
+    bags: Ints
+    """[input, item]: two markers, and then pieces padded with PAD."""
 
 
 class TopicNames:
@@ -66,6 +71,7 @@ class TopicNames:
         self._tokenizer = tokenizer
         self._taxonomy = taxonomy
         self.separator = tokenize(tokenizer, NAME_SEPARATOR)[-1]
+        self.subtopic_mark = tokenize(tokenizer, SUBTOPIC_MARK)[-1]
         self.known = [
             Candidate(topic.l3, tuple(tokenize(tokenizer, topic.l3)), index, topic.polarities)
             for index, topic in enumerate(taxonomy.topics)
@@ -78,14 +84,28 @@ class TopicNames:
         pieces = tuple(tokenize(self._tokenizer, name))
         return Candidate(topic_key(name), pieces, None, DEFAULT_POLARITIES)
 
+    def subtopic_pieces(self, subtopic: str) -> tuple[int, ...]:
+        """What follows a topic's name to narrow it."""
+        return self.subtopic_mark, *tokenize(self._tokenizer, subtopic)
+
     def from_pieces(self, pieces: Sequence[int]) -> Candidate:
         known = self._by_pieces.get(tuple(pieces))
-        return known or self.from_name(self._tokenizer.decode(list(pieces)))
+        return known or self.from_name(self.spelling(pieces))
+
+    def spelling(self, pieces: Sequence[int]) -> str:
+        return topic_key(self._tokenizer.decode(list(pieces)))
 
 
 def topics_step(depth: int, previous_piece: int = PAD) -> Step:
     marker = NO_MARKER if depth else ASK_TOPICS
     return Step(TOPICS_CHAIN, depth, (marker, NO_MARKER), (previous_piece,))
+
+
+def next_topics_steps(depth: int, previous_pieces: Sequence[int]) -> Steps:
+    """What `pack` would make of a `topics_step` for each row, and much sooner."""
+    bags = np.array([(NO_MARKER, NO_MARKER, piece) for piece in previous_pieces], np.int64)
+    inputs = np.arange(len(bags))[:, None]
+    return Steps(np.full_like(inputs, TOPICS_CHAIN), np.full_like(inputs, depth), inputs, bags)
 
 
 def polarity_step(slot: int, candidate: Candidate) -> Step:
@@ -100,18 +120,19 @@ def verbatims_step(asked: Step, polarity: Polarity) -> Step:
 
 def pack(rows: Sequence[Sequence[Step]], min_steps: int = 1) -> Steps:
     """Pads rows to one length with steps that no other step sees."""
-    length = max(min_steps, *map(len, rows))
-    padding = Step(HIDDEN, 0, (NO_MARKER, NO_MARKER), (PAD,))
-    steps = [step for row in rows for step in (*row, *[padding] * (length - len(row)))]
-    width = max(len(step.pieces) for step in steps)
-    table = np.array(
-        [
-            (s.chain, s.depth, *s.markers, *s.pieces, *[PAD] * (width - len(s.pieces)))
-            for s in steps
-        ],
-        np.int64,
-    ).reshape(len(rows), length, -1)
-    return Steps(table[..., 0], table[..., 1], table[..., 2:4].copy(), table[..., 4:].copy())
+    table = np.zeros((3, len(rows), max(min_steps, *map(len, rows))), np.int64)
+    table[0] = HIDDEN
+    lines: dict[tuple[int, ...], int] = {(NO_MARKER, NO_MARKER, PAD): 0}
+    real = [
+        (step.chain, step.depth, lines.setdefault(step.markers + step.pieces, len(lines)))
+        for row in rows
+        for step in row
+    ]
+    is_real = np.arange(table.shape[2]) < np.array([[len(row)] for row in rows])
+    table[:, is_real] = np.array(real, np.int64).reshape(-1, 3).T
+    width = max(map(len, lines))
+    bags = np.array([(*line, *[PAD] * (width - len(line))) for line in lines], np.int64)
+    return Steps(table[0], table[1], table[2], bags)
 
 
 def distances(steps: Steps, past_chains: Ints, past_depths: Ints) -> Ints:

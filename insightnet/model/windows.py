@@ -4,13 +4,14 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from insightnet.segmentation import EMOJI, Segment
+from insightnet.segmentation import EMOJI, FIELD_POLARITY, Segment
 
 PAD, END, UNKNOWN = 0, 1, 2
 """T5's first three word pieces."""
@@ -55,16 +56,23 @@ def tokenize(tokenizer: Tokenizer, text: str) -> list[int]:
 def split_windows(
     tokenizer: Tokenizer, segments: Sequence[Segment], max_tokens: int = WINDOW_TOKENS
 ) -> list[Window]:
-    """Puts every segment in exactly one window. Windows are of about equal length."""
-    # Only a segment of symbols or emoji can outgrow a window, and its tail then adds nothing.
-    pieces = [tokenize(tokenizer, segment.reading)[: 2 * max_tokens] for segment in segments]
+    """Puts every segment in exactly one window. Pros and cons get windows of their own."""
+    windows: list[Window] = []
+    first = 0
+    for _, group in groupby(segments, lambda segment: FIELD_POLARITY.get(segment.field)):
+        # Only a segment of symbols or emoji can outgrow a window, and its tail then adds nothing.
+        pieces = [tokenize(tokenizer, segment.reading)[: 2 * max_tokens] for segment in group]
+        windows += _equal_windows(first, pieces, max_tokens)
+        first += len(pieces)
+    return windows
+
+
+def _equal_windows(first: int, pieces: list[list[int]], max_tokens: int) -> list[Window]:
     total = sum(map(len, pieces))
-    if not total:
-        return []
     share = total / math.ceil(total / max_tokens)
-    windows = [Window(0, [])]
+    windows = [Window(first, [])]
     filled = 0
-    for index, segment_pieces in enumerate(pieces):
+    for index, segment_pieces in enumerate(pieces, first):
         if filled + len(segment_pieces) / 2 > share * len(windows) and windows[-1].segment_pieces:
             windows.append(Window(index, []))
         windows[-1].segment_pieces.append(segment_pieces)
@@ -72,17 +80,22 @@ def split_windows(
     return windows
 
 
-def batch_by_tokens(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+def batch_by_tokens(
+    lengths: Sequence[int], budget: int, max_padding: float = math.inf
+) -> Iterator[list[int]]:
     """Groups indexes of similar length, so that each batch, padding included, is within `budget`.
 
     An item over the budget gets a batch of its own. Equal lengths keep their order.
     """
     batch: list[int] = []
+    tokens = 0
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > budget:
+        padding = len(batch) * lengths[index] - tokens
+        if batch and ((len(batch) + 1) * lengths[index] > budget or padding > max_padding):
             yield batch
-            batch = []
+            batch, tokens = [], 0
         batch.append(index)
+        tokens += lengths[index]
     if batch:
         yield batch
 

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable
 
+from insightnet.reading.rows import Row
+from insightnet.review import Review
 from streams.demo.broker import RETAINED_BYTES
 from streams.kafka.connection import Connection
 from streams.kafka.reader import Offsets, Reader, open_reader
@@ -12,7 +13,7 @@ from streams.kafka.records import Record
 from streams.kafka.sender import open_sender
 from streams.kafka.stage import Stage
 from streams.kafka.topics import partitions_of
-from streams.publishing import Line, in_chunks, review_records
+from streams.publishing import Prepared, in_chunks, prepare
 from streams.settings import TopicSettings
 from streams.worker import Worker
 
@@ -24,13 +25,13 @@ POLL_SECONDS = 0.02
 
 
 async def play(
-    file: Path,
+    items: Iterable[Review | Row],
     connection: Connection,
     topics: TopicSettings,
     worker: Worker,
     on_records: Callable[[list[Record]], None],
 ) -> int:
-    """Returns the number of lines played, once `on_records` has had every result."""
+    """Returns the number of records played, once `on_records` has had every result."""
     outputs = (topics.insights_topic, topics.counts_topic, topics.dead_letters_topic)
     partitions = await partitions_of(connection, *outputs)
     played = 0
@@ -45,12 +46,13 @@ async def play(
         reader.seek(dict.fromkeys(reader.partitions, 0))
         reading = tasks.create_task(_read(reader, on_records))
         ahead: deque[Offsets] = deque()
-        for chunk in in_chunks(
-            review_records(file, topics.reviews_topic), CHUNK_BYTES, _result_bytes
-        ):
+        records = (prepare(item, topics.reviews_topic) for item in items)
+        chunks = in_chunks(records, CHUNK_BYTES, _result_bytes)
+        # Reading may wait for a pipe or a site, and the worker shares this loop.
+        while chunk := await asyncio.to_thread(next, chunks, None):
             if len(ahead) == CHUNKS_AHEAD:
                 await _settle(ahead.popleft(), worker, reader, topics)
-            written = await sender.send([line.record for line in chunk])
+            written = await sender.send(chunk)
             ahead.append({place.topic_partition: place.offset + 1 for place in written})
             played += len(chunk)
         for ends in ahead:
@@ -61,9 +63,9 @@ async def play(
     return played
 
 
-def _result_bytes(line: Line) -> int:
-    """A generous guess at the size of the line's event, which adds spans and quotes to it."""
-    return line.size + 1000 + 6 * line.text_chars
+def _result_bytes(record: Prepared) -> int:
+    """A generous guess at the size of the record's event, which adds spans and quotes to it."""
+    return record.size + 1000 + 6 * record.text_chars
 
 
 async def _read(reader: Reader, on_records: Callable[[list[Record]], None]) -> None:

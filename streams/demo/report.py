@@ -11,8 +11,9 @@ from rich.table import Column, Table
 from rich.text import Text
 from tqdm import tqdm
 
-from insightnet.cli.display import printable, show_event
+from insightnet.cli.display import show_event
 from insightnet.events import InsightEvent
+from insightnet.terminal import printable
 from streams.count.tallies import WindowCounts
 from streams.json_lines import as_json_line
 from streams.kafka.records import Record

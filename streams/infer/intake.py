@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from insightnet.errors import InsightNetError, InvalidReviewError
-from insightnet.mapping import FieldMap
+from insightnet.mapping import FieldMap, parse_rules
 from insightnet.review import Review, check_size, decode_record, to_review
 from streams.kafka.records import Record
 from streams.settings import InferSettings
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Intake:
     def __init__(self, settings: InferSettings) -> None:
-        self._map = FieldMap(settings.map)
+        self._map = FieldMap(parse_rules(settings.map))
         self._registry = _open_registry(settings) if settings.schema_registry else None
 
     def read(self, record: Record) -> Review:

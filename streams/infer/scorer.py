@@ -12,6 +12,7 @@ from insightnet.timing import timed
 from streams.infer.intake import Intake
 from streams.kafka.records import Record
 from streams.monitoring import metrics
+from streams.monitoring.targets import export_targets
 from streams.settings import InferSettings
 
 log = logging.getLogger(__name__)
@@ -71,13 +72,10 @@ class Scorer:
 
 def load_scorer(model: ModelSettings, settings: InferSettings) -> Scorer:
     intake = Intake(settings)
-    net = InsightNet(
-        model.model,
-        threads=model.threads,
-        generation=settings.generation,
-        observe=metrics.observe_stage,
-    )
+    net = model.load(generation=settings.generation, observe=metrics.observe_stage)
     scorer = Scorer(net, intake)
     scorer.check()
-    metrics.MODEL.info({"model": net.model_id, "generation": str(net.generation)})
+    described = {"model": net.model_id, "device": net.device, "precision": net.precision}
+    metrics.MODEL.info(described | {"generation": str(net.generation)})
+    export_targets(net.device, net.threads)
     return scorer

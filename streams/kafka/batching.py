@@ -11,6 +11,9 @@ from streams.kafka.records import Record
 Handler = Callable[[list[Record]], Awaitable[None]]
 """Must return only when all that comes of the records is safe in Kafka, and else raise."""
 
+MAX_OVERTAKING = 8
+"""For each handler, how many batches may be under way or waiting for an earlier one."""
+
 
 @dataclass(frozen=True)
 class BatchLimits:
@@ -65,6 +68,7 @@ class Batcher:
     async def run(self) -> None:
         """Runs until cancelled. If a handler raises, so does this, and no later batch is done."""
         free = asyncio.Semaphore(self._limits.concurrent)
+        unconfirmed = asyncio.Semaphore(self._limits.concurrent * MAX_OVERTAKING)
         previous = None
         async with asyncio.TaskGroup() as tasks:
             while True:
@@ -72,8 +76,10 @@ class Batcher:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(self._limits.wait_seconds):
                         await self._full.wait()
+                await unconfirmed.acquire()
                 await free.acquire()
                 previous = tasks.create_task(self._finish(self._take(), previous, free))
+                previous.add_done_callback(lambda _: unconfirmed.release())
 
     def _take(self) -> list[Record]:
         batch, self._open, self._open_bytes = self._open, [], 0
@@ -86,10 +92,10 @@ class Batcher:
         self, batch: list[Record], previous: asyncio.Task[None] | None, free: asyncio.Semaphore
     ) -> None:
         await self._handle(batch)
+        free.release()  # A short batch doesn't idle its handler until a long one before it is done.
         if previous:
             await previous
         self._on_done(batch)
-        free.release()
         self._unfinished -= len(batch)
         self.moved_at = time.monotonic()
         if not self._unfinished:

@@ -34,6 +34,8 @@ class Membership:
     group: str
     start_offset: str
     session_seconds: int
+    fetch_min_bytes: int = 1
+    """More makes a trickle of records come in fewer fetches, each up to 100 ms later."""
     positions: dict[TP, int] = field(default_factory=dict)
     """For each partition, the offset before which all work is done."""
     polled_at: float = field(default_factory=time.monotonic)
@@ -56,6 +58,7 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
             max_poll_records=MAX_POLL_RECORDS,
             # One fetch is in flight at a time, so an idle partition's wait holds up a busy one.
             fetch_max_wait_ms=100,
+            fetch_min_bytes=self.membership.fetch_min_bytes,
         )
         self.time_started = time.monotonic()
 

@@ -35,7 +35,20 @@ END_TO_END_SECONDS = Histogram(
     ["role"],
     buckets=_SECONDS,
 )
-MODEL = Info("insightnet_model", "The model in use.")
+MODEL = Info("insightnet_model", "The model in use, and where it runs.")
+TARGET_RATE = Gauge(
+    "insightnet_target_reviews_per_second",
+    "What this worker should reach at full load.",
+    ["device"],
+)
+TARGET_LATENCY = Gauge(
+    "insightnet_target_latency_seconds",
+    "The aim for the time from publishing to the event, at half of full load.",
+    ["device", "percentile"],
+)
+PAPER_RATE = Gauge(
+    "insightnet_paper_reviews_per_second", "What the InsightNet paper reports.", ["device"]
+)
 
 
 def observe_stage(stage: str, seconds: float) -> None:

@@ -12,14 +12,14 @@ from tools.workload import SAMPLES
 
 def test_the_shipped_bundle_is_its_own_checkpoint(net, tmp_path):
     check = gate.export_bundle(DEFAULT_BUNDLE, tmp_path / "again", GATE_REVIEWS)
-    assert check.float_f1 - check.int8_f1 <= gate.MAX_F1_LOSS
+    assert check.float_f1 - check.f1["int8"] <= gate.MAX_F1_LOSS
     again, shipped = (
         load_file(folder / WEIGHTS) for folder in (tmp_path / "again", DEFAULT_BUNDLE)
     )
     torch.testing.assert_close(again, shipped)
     events = InsightNet(tmp_path / "again").analyze(SAMPLES[:50])
     assert [e.insights for e in events] == [e.insights for e in net.analyze(SAMPLES[:50])]
-    assert b"site-packages" not in (tmp_path / "again" / "encoder.onnx").read_bytes()
+    assert b"site-packages" not in (tmp_path / "again" / "encoder.int8.onnx").read_bytes()
 
 
 def test_an_export_that_costs_accuracy_writes_nothing(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ from export.t5 import PositionBias
 
 
 def buckets(net, offsets, bidirectional):
-    bias = PositionBias(net.engine.bundle.manifest.architecture, bidirectional=bidirectional)
+    bias = PositionBias(net.bundle.manifest.architecture, bidirectional=bidirectional)
     bias.table[:, 0] = torch.arange(32)
     return bias(torch.tensor([[offsets]]))[0, 0, 0].tolist()
 

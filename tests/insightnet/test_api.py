@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from export.commands.export import GATE_REVIEWS
 from insightnet import InsightNet, InvalidReviewError
 from insightnet.labelled import load_labelled
+from insightnet.model.cpu import CpuNetwork
 from insightnet.model.phases import Prompter
-from insightnet.model.runtime import OnnxNetwork
 from insightnet.model.windows import split_windows
 from insightnet.scoring import evaluate
 from insightnet.segmentation import segment
@@ -92,7 +92,7 @@ def test_a_bad_review_is_named_by_position(net):
 
 
 def test_a_review_is_encoded_once_and_the_decoder_decides(net):
-    class Objecting(OnnxNetwork):
+    class Objecting(CpuNetwork):
         encodings = 0
 
         def encode(self, *inputs):
@@ -100,10 +100,10 @@ def test_a_review_is_encoded_once_and_the_decoder_decides(net):
             return super().encode(*inputs)
 
         def decode(self, *inputs):
-            pieces, polarities, *rest = super().decode(*inputs)
-            return pieces, polarities - 100, *rest
+            decoded = super().decode(*inputs)
+            return decoded._replace(polarities=decoded.polarities - 100)
 
-    bundle = net.engine.bundle
+    bundle = net.bundle
     network = Objecting(bundle)
     windows = split_windows(bundle.tokenizer, segment("Very comfortable, but the zipper broke."))
     (found,) = Prompter(bundle, network, None).ask(windows, bundle.manifest.thresholds)
@@ -112,8 +112,10 @@ def test_a_review_is_encoded_once_and_the_decoder_decides(net):
 
 def test_the_shipped_model_is_accurate(net):
     scores = evaluate(net.engine, load_labelled(GATE_REVIEWS))
-    assert scores.insights.f1 >= 0.70
+    assert scores.insights.f1 >= 0.78
     assert scores.verbatims.f1 >= 0.85
+    assert scores.verbatims.precision >= 0.9
+    assert all(b.right.value >= b.confidence.value - 0.05 for b in scores.bins.values())
     assert scores.complaints.f1 >= 0.9
 
 

@@ -35,7 +35,7 @@ def test_analyze_keeps_what_came_before_a_break(cli, tmp_path):
     (path := tmp_path / "cut.jsonl.gz").write_bytes(gzip.compress(b'"Fine"\n' * 5)[:-8])
     result = cli("analyze", path, status=1)
     assert len(result.stdout.splitlines()) == 5
-    assert "can't read" in result.stderr
+    assert "can't be read to its end" in result.stderr
 
 
 def test_a_variable_sets_an_option(cli, tmp_path):
@@ -60,9 +60,20 @@ def test_evaluate_scores_overall_and_by_topic(cli, tmp_path):
     assert report["reviews"] == 40
     labelled = sum(topic["labelled"] for topic in report["by_topic"].values())
     assert labelled == report["overall"]["insights"]["labelled"]
+    assert report["levels"]["l1"]["f1"] >= report["levels"]["l3"]["f1"] == report["micro_f1"]
+    assert sum(row["found"] for row in report["calibration"].values()) > 40
+    assert all(mistakes[0]["quote"] for mistakes in report["worst_topics"].values())
     assert f"micro-F1 {report['micro_f1']:.3f}" in cli("evaluate", path).stdout
 
 
 def test_evaluate_names_a_bad_label(cli):
     row = {"text": "Hi", "insights": [{"topic": "fit", "polarity": "good"}]}
     assert "line 1: polarity" in cli("evaluate", "-", input=json.dumps(row), status=1).stderr
+
+
+def test_bench_sizes_a_deployment(cli):
+    figures = json.loads(
+        cli("bench", "--reviews", 400, "--reviews-per-day", 10**9, "--json").stdout
+    )
+    assert (figures["reviews"], figures["device"]) == (400, "cpu, int8")
+    assert figures["estimated_workers"] * figures["reviews_per_second"] * 86_400 > 2 * 10**9

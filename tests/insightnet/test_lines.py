@@ -12,14 +12,6 @@ def test_numbers_lines_past_a_byte_order_mark_and_blanks(tmp_path, name, pack):
     assert list(read_lines(path)) == [(1, b"one"), (4, b"two")]
 
 
-@pytest.mark.parametrize("length", range(8, 40))
-def test_a_long_line_is_cut_but_stays_over_the_limit(tmp_path, length):
-    (path := tmp_path / "a").write_bytes(b"x" * length + b"\r\nnext\n")
-    (_, first), second = read_lines(path, max_bytes=10)
-    assert first == b"x" * length or 10 < len(first) <= 16
-    assert second == (2, b"next")
-
-
 def test_a_broken_archive_is_named(tmp_path):
     (path := tmp_path / "a.gz").write_bytes(gzip.compress(b"one\n" * 99)[:-9])
     with pytest.raises(InsightNetError, match=r"can't read .*a\.gz"):

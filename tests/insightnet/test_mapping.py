@@ -1,7 +1,7 @@
 import pytest
 
 from insightnet import InsightNetError
-from insightnet.mapping import FieldMap
+from insightnet.mapping import FieldMap, parse_rules
 
 
 def key(structured):
@@ -20,7 +20,7 @@ def test_maps_paths_constants_and_the_key():
     ]
     body = {"parts": [{}, {"text": "Loud"}], "shop": "s"}
     record = {"body": body, "flat.name": "Hi", "rating": 3, "metadata": {"kept": 1}}
-    assert FieldMap(rules).apply(record, key) == record | {
+    assert FieldMap(parse_rules(rules)).apply(record, key) == record | {
         "text": "Loud",
         "title": "Hi",
         "brand": "Acme=Best",
@@ -32,7 +32,7 @@ def test_maps_paths_constants_and_the_key():
 
 
 def test_rules_read_the_original_record():
-    swapped = FieldMap(["text=title", "title=text"]).apply({"text": "a", "title": "b"}, key)
+    swapped = FieldMap({"text": "title", "title": "text"}).apply({"text": "a", "title": "b"}, key)
     assert swapped == {"text": "b", "title": "a"}
 
 
@@ -42,4 +42,4 @@ def test_rules_read_the_original_record():
 )
 def test_bad_rules_are_named(rules, message):
     with pytest.raises(InsightNetError, match=message):
-        FieldMap(rules)
+        parse_rules(rules)

@@ -45,6 +45,6 @@ def test_names_what_is_wrong(tmp_path, text, message):
 
 
 def test_saves_what_it_loads(tmp_path, net):
-    taxonomy = net.engine.bundle.taxonomy
+    taxonomy = net.bundle.taxonomy
     taxonomy.save(tmp_path / "saved.csv")
     assert load_taxonomy(tmp_path / "saved.csv").topics == taxonomy.topics

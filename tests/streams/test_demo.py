@@ -32,7 +32,8 @@ def test_loses_nothing_of_a_file_larger_than_the_broker_keeps(cli, tmp_path, rev
     reviews = [review(n, metadata=padding) for n in range(5 * RETAINED_BYTES // 40_000)]
     lines = [*map(json.dumps, reviews), "not json", "{}", *["x" * 3_000_000] * 12]
     (path := tmp_path / "large.jsonl").write_text("\n".join(lines))
-    cli("demo", path, "--out", tmp_path)
+    cli("demo", path, "--out", tmp_path, status=1)
+    assert len(saved(tmp_path, "rejects")) == 14
 
     assert len(saved(tmp_path, "insights")) == len(reviews)
     assert_counts_equal_a_recount(tmp_path)

@@ -113,5 +113,8 @@ def test_prometheus_scrapes_the_worker(kafka_site, review, tmp_path):
         try:
             wait_for(lambda: query("insightnet_reviews_total") == [5], "a scrape")
             assert query("histogram_quantile(0.5,insightnet_end_to_end_seconds_bucket)")[0] > 0
+            assert query("insightnet_target_reviews_per_second")[0] > 100
+            assert sorted(query("insightnet_target_latency_seconds")) == [0.05, 0.2]
+            assert sorted(map(round, query("insightnet_paper_reviews_per_second"))) == [1, 2]
         finally:
             server.kill()

@@ -3,6 +3,8 @@
 import json
 import random
 import shutil
+import subprocess
+import sys
 from collections import defaultdict
 from itertools import pairwise
 
@@ -11,6 +13,7 @@ import psutil
 
 from insightnet.review import MAX_RECORD_BYTES
 from streams.contract import documents
+from tools.local_site import review_page
 from tools.worker_process import wait_for
 from tools.workload import SAMPLES, unruly_records
 
@@ -197,6 +200,7 @@ def test_publish_and_tail(site, review, cli):
     site.start("--no-event-text")
     lines = "\n".join([json.dumps(review(1, metadata={"name": "x"})), "oops"])
     assert "line 2" in cli("publish", "-", *site.flags, input=lines, status=1).stderr
+    site.client.send(site.topics.reviews_topic, [b"oops"])
     site.events(1), site.letters(1)
 
     def tail(topic):
@@ -209,3 +213,22 @@ def test_publish_and_tail(site, review, cli):
     ]
     letter = tail(site.topics.dead_letters_topic)
     assert (letter["reason"], letter["value"]) == ("not_json", "oops")
+
+
+def test_a_watch_publishes_only_what_is_new_and_outlasts_an_outage(site, shop, tmp_path):
+    site.start()
+    shop.pages["/mug"] = review_page(["It leaks."])
+    arguments = ["publish", f"{shop.url}/mug", "--watch", "--interval", "1", *site.flags]
+    with subprocess.Popen([sys.executable, "-m", "insightnet", *arguments], cwd=tmp_path) as watch:
+        try:
+            site.events(1)
+            shop.pages["/mug"], asked = (503, {}, b""), shop.paths.count("/mug")
+            wait_for(lambda: shop.paths.count("/mug") > asked, "another reading")
+            shop.pages["/mug"] = review_page(["Very sturdy.", "It leaks."])
+            assert sorted(event["text"] for event in site.events(2)) == [
+                "It leaks.",
+                "Very sturdy.",
+            ]
+        finally:
+            watch.kill()
+    assert len(site.read(site.topics.reviews_topic, 2)) == 2

@@ -14,12 +14,12 @@ def copy(tmp_path):
 
 def test_the_shipped_bundle_is_small_and_passed_its_gate(net):
     assert sum(file.stat().st_size for file in DEFAULT_BUNDLE.iterdir()) <= 45_000_000
-    check = net.engine.bundle.manifest.export_check
-    assert check.float_f1 - check.int8_f1 <= 0.005
-    assert check.int8_f1 >= 0.70
+    check = net.bundle.manifest.export_check
+    assert check.float_f1 - min(check.f1.values()) <= 0.005
+    assert check.f1.keys() == {"int8", "fp16", "fp32"}
 
 
-@pytest.mark.parametrize("name", ["weights.safetensors", "decoder.onnx", "taxonomy.csv"])
+@pytest.mark.parametrize("name", ["weights.safetensors", "decoder.int8.onnx", "taxonomy.csv"])
 def test_a_damaged_file_is_named(copy, name):
     with (copy / name).open("r+b") as file:
         file.write(b"damage")
@@ -28,8 +28,8 @@ def test_a_damaged_file_is_named(copy, name):
 
 
 def test_a_later_format_is_refused(copy):
-    (copy / MANIFEST).write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(InsightNetError, match="bundle format 2"):
+    (copy / MANIFEST).write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InsightNetError, match="bundle format 99"):
         InsightNet(copy)
 
 

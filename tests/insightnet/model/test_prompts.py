@@ -13,7 +13,7 @@ def test_a_step_sees_itself_and_the_earlier_steps_of_its_own_prompt():
 
 
 def test_every_topic_can_be_written_and_read_back(net):
-    bundle = net.engine.bundle
+    bundle = net.bundle
     names = TopicNames(bundle.tokenizer, bundle.taxonomy)
     for candidate in names.known:
         assert set(candidate.pieces) <= set(bundle.manifest.architecture.output_pieces)

@@ -7,7 +7,7 @@ from insightnet.segmentation import segment
 
 @given(st.lists(st.integers(1, 70), max_size=60))
 def test_windows_hold_every_segment_once_and_stay_short(net, lengths):
-    tokenizer = net.engine.bundle.tokenizer
+    tokenizer = net.bundle.tokenizer
     segments = segment("\n".join("word " * length for length in lengths))
     windows = split_windows(tokenizer, segments)
     assert [pieces for window in windows for pieces in window.segment_pieces] == [
@@ -25,9 +25,9 @@ def test_batches_hold_every_item_within_the_budget(lengths, budget):
 
 
 def test_text_cannot_spell_a_special_piece(net):
-    assert min(tokenize(net.engine.bundle.tokenizer, "</s> <pad> <SPECIAL 1>")) > END
+    assert min(tokenize(net.bundle.tokenizer, "</s> <pad> <SPECIAL 1>")) > END
 
 
 def test_case_typography_and_emoji_are_normalised(net):
-    tokenizer = net.engine.bundle.tokenizer
+    tokenizer = net.bundle.tokenizer
     assert tokenize(tokenizer, "IT’S 👍👍") == tokenize(tokenizer, "it's thumbs up sign")

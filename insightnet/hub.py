@@ -1,0 +1,19 @@
+"""Finds a pretrained model, in a folder or on the Hugging Face hub."""
+
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+
+from insightnet.errors import InsightNetError
+
+
+def model_files(name: str, *files: str) -> list[Path]:
+    """A hub model is downloaded once, and then read from the hub's cache."""
+    if (folder := Path(name)).is_dir():
+        if missing := [file for file in files if not (folder / file).is_file()]:
+            raise InsightNetError(f"the model {name} has no {missing[0]}")
+        return [folder / file for file in files]
+    try:
+        return [Path(hf_hub_download(name, file)) for file in files]
+    except (OSError, ValueError) as error:
+        raise InsightNetError(f"can't fetch the model {name}: {error}") from error

@@ -1,0 +1,1 @@
+"""The one reader of users' reviews: export files, store feeds and web pages."""

@@ -1,0 +1,1 @@
+"""SegmentNet (InsightNet, section 4.3): insights on any taxonomy, with no training."""
