@@ -93,7 +93,7 @@ def _stream_figures(
     if "analyze" in rates:
         click.echo(f"\nThe stream reaches {rates['stream'] / rates['analyze']:.0%} of `analyze`.")
     half = rates["stream"] / 2
-    p50, p99 = stream.latencies_ms(random.Random(1).choices(usual, k=round(10 * half)), half)
+    p50, p99 = stream.latencies_ms(random.Random(1).choices(usual, k=round(20 * half)), half)
     click.echo(f"Latency at {half:.0f} a second: p50 {p50:.0f} ms, p99 {p99:.0f} ms.")
     for done in range(1, memory_rounds + 1):
         click.echo(f"Worker after {done * len(usual):,} reviews: {stream.worker.megabytes:.0f} MB.")
