@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from streams.kafka.batching import Batcher, BatchLimits
+from streams.kafka.batching import MAX_OVERTAKING, Batcher, BatchLimits
 from streams.kafka.records import Record
 
 
@@ -48,3 +48,15 @@ def test_nothing_after_a_failed_batch_is_done():
     with pytest.raises(ExceptionGroup):
         run([1] * 9, second_fails_late, done)
     assert done == [[0, 1, 2]]
+
+
+def test_later_batches_go_on_past_a_slow_one_but_not_without_bound():
+    begun = []
+
+    async def first_waits(batch):
+        begun.append(batch[0].offset)
+        if batch[0].offset == 0:
+            await asyncio.sleep(0.5)
+            assert len(begun) == 2 * MAX_OVERTAKING
+
+    assert run([1] * 40, first_waits, [], records=1, concurrent=2) == [[n] for n in range(40)]
