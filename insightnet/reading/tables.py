@@ -6,7 +6,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from insightnet.errors import InsightNetError, InvalidReviewError
-from insightnet.mapping import parse_rules
+from insightnet.mapping import CONSTANT, parse_rules
 from insightnet.reading import columns
 from insightnet.reading.rows import Row
 
@@ -28,11 +28,11 @@ def find_header(sample: Sequence[Cells], rules: Sequence[str]) -> Header | None:
     """With `--map text=4`, columns go by their numbers, and a header is optional."""
     sources = parse_rules(rules)
     found = []
+    named_rules = [rule for rule in rules if not rule.partition("=")[2].strip().isdecimal()]
     for index, cells in enumerate(sample[:MAX_TITLE_ROWS]):
         names = ["" if cell is None else str(cell).strip() for cell in cells]
         is_title = _filled(cells) == 1 and any(_filled(row) > 2 for row in sample[index:])
         is_data = any(_FIGURE.fullmatch(name) for name in names if name)
-        named_rules = [rule for rule in rules if not rule.partition("=")[2].strip().isdecimal()]
         strength = columns.recognised(names, named_rules)
         if strength and not is_title and (strength > 1 or not is_data):
             found.append(Header(strength, index + 1, names))
@@ -72,7 +72,7 @@ def named_rows(rows: Iterable[Row], header: Header, rules: Sequence[str]) -> Ite
     names = _column_names(header.names, rules)
     sources = columns.choose(names, parse_rules(rules))
     for field, source in sources.items():
-        if source not in names and not source.startswith(":"):
+        if source not in names and not source.startswith(CONSTANT):
             raise InsightNetError(f"--map {field}={source}: the columns are {', '.join(names)}")
     texts = [names.index(sources[f]) for f in columns.TEXT_FIELDS if sources.get(f) in names]
     text_column = max(texts, default=0)
