@@ -16,7 +16,7 @@ keep_gpu = @if [ -e $(VENV)/.gpu ]; then $(swap_runtime); fi
 swap_runtime = $(BIN)/pip uninstall --quiet --yes onnxruntime onnxruntime-gpu && \
 	$(BIN)/pip install --quiet --constraint constraints.txt "onnxruntime-gpu[cuda,cudnn]"
 
-.PHONY: install demo test lint test-kafka test-train test-contract test-wheel \
+.PHONY: install demo test lint test-kafka test-train test-browser test-contract test-wheel \
 	install-gpu bench chaos soak recovery kafka kafka-jars export-onnx contract
 
 install: $(VENV)/.base
@@ -29,7 +29,7 @@ demo: $(VENV)/.base
 	$(BIN)/insightnet demo $(FILE)
 
 test: $(VENV)/.extra-test
-	$(BIN)/pytest -m "not kafka and not hub" --ignore tests/export
+	$(BIN)/pytest -m "not kafka and not hub and not browser" --ignore tests/export
 
 test-kafka: $(VENV)/.extra-test kafka-jars
 	$(BIN)/pytest -m kafka --ignore tests/export
@@ -37,6 +37,10 @@ test-kafka: $(VENV)/.extra-test kafka-jars
 test-train: $(VENV)/.extra-test $(VENV)/.extra-train
 	$(BIN)/pytest -m hub --ignore tests/export
 	$(BIN)/pytest tests/export
+
+test-browser: $(VENV)/.extra-browser
+	$(call need,chromium,chromium)
+	$(BIN)/pytest -m browser --ignore tests/export
 
 test-contract: $(ASYNCAPI)/.installed
 	NODE_PATH=$(ASYNCAPI)/node_modules node tools/validate_asyncapi.cjs docs/contract/asyncapi.json

@@ -15,10 +15,11 @@ from insightnet.cores import usable_cores
 from insightnet.errors import InsightNetError
 from insightnet.labelled import load_labelled
 from insightnet.model.bundle import (
+    GRAPHS,
     MANIFEST,
     PRECISIONS,
     PROBE,
-    VOCABULARY,
+    WEIGHTS,
     ExportCheck,
     load_bundle,
     seal_bundle,
@@ -53,7 +54,7 @@ def export_bundle(checkpoint: Path, out: Path, labelled_path: Path) -> ExportChe
         int8_model = to_int8(model)
         save_weights(int8_model, staging)
         write_graphs(int8_model, staging)
-        for name in VOCABULARY:
+        for name in source.manifest.sha256.keys() - {WEIGHTS, *GRAPHS}:
             shutil.copyfile(checkpoint / name, staging / name)
         manifest = replace(source.manifest, generation=int(time.time()))
         bundle = seal_bundle(staging, manifest)

@@ -12,7 +12,7 @@ import msgspec
 from insightnet.cores import usable_cores
 from insightnet.errors import InsightNetError, InvalidReviewError
 from insightnet.events import InsightEvent, Source, build_event, digest
-from insightnet.model.bundle import DEFAULT_BUNDLE, load_bundle
+from insightnet.model.bundle import find_bundle
 from insightnet.model.devices import Device, place_network
 from insightnet.model.engine import Engine, Finder
 from insightnet.review import UNKNOWN_PRODUCT, Review, to_review
@@ -32,7 +32,7 @@ MAX_DEFAULT_THREADS = 8
 class InsightNet:
     """Finds insights in reviews. Loading takes a moment, so keep one; threads may share it.
 
-    `model` is a bundle's folder, by default the one that ships in the package. `threads` defaults
+    `model` is a bundle's folder or hub name, by default the shipped one. `threads` defaults
     to the cores that the process may use. `generation` replaces the bundle's own in ranks.
     `engine="segmentnet"` matches segments with `taxonomy`, a CSV that no model need be trained on.
     """
@@ -51,7 +51,7 @@ class InsightNet:
     ) -> None:
         if engine not in ("t5", "segmentnet"):
             raise InsightNetError(f"the engine is t5 or segmentnet, and not {engine!r}")
-        self.bundle = bundle = load_bundle(DEFAULT_BUNDLE if model is None else Path(model))
+        self.bundle = bundle = find_bundle(model)
         topics = bundle.taxonomy if taxonomy is None else load_taxonomy(Path(taxonomy))
         if engine == "t5" and topics.topics != bundle.taxonomy.topics:
             raise InsightNetError(

@@ -15,6 +15,7 @@ NO_TEXT: dict[str, Any] = {"metadata": {}} | dict.fromkeys(FIELDS)
 """The fields of a review that may hold personal data, emptied."""
 
 Status = Literal["known", "subtopic", "new"]
+Addressee = Literal["maker", "buyers"]
 
 
 class Verbatim(msgspec.Struct, frozen=True):
@@ -31,6 +32,10 @@ class Suggestion(Verbatim, frozen=True):
     """A span that requests or advises something."""
 
     confidence: float
+    topic: str | None = None
+    """The L3 name of what it is about, where it has a topic."""
+    addressee: Addressee | None = None
+    """Null where the model was not taught to tell."""
 
 
 class SegmentSentiment(msgspec.Struct, frozen=True):
@@ -60,6 +65,9 @@ class Findings(msgspec.Struct, frozen=True, kw_only=True):
     segments: list[SegmentSentiment]
     complaint: bool
     suggestions: list[Suggestion]
+    complaint_confidence: float | None = None
+    detected_language: str | None = None
+    unsupported_language: bool = False
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -86,6 +94,12 @@ class InsightEvent(Review, frozen=True, kw_only=True):
     segments: list[SegmentSentiment]
     complaint: bool
     suggestions: list[Suggestion]
+    complaint_confidence: float | None = None
+    """The probability that the review holds a complaint. Null where no text was read."""
+    detected_language: str | None = None
+    """The ISO 639 code of the review's `language`, or else of its text. Null without text."""
+    unsupported_language: bool = False
+    """Whether the text was left unread, because the model doesn't serve its language."""
     truncated: bool = False
     """Whether spans were left out to fit Kafka's message limit. Topics never are."""
 

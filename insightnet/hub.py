@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, snapshot_download
 
 from insightnet.errors import InsightNetError
 
@@ -17,3 +17,14 @@ def model_files(name: str, *files: str) -> list[Path]:
         return [Path(hf_hub_download(name, file)) for file in files]
     except (OSError, ValueError) as error:
         raise InsightNetError(f"can't fetch the model {name}: {error}") from error
+
+
+def model_folder(name: str) -> Path:
+    """All files of `owner/name[@revision]`, from one commit."""
+    repository, _, revision = name.partition("@")
+    try:
+        return Path(snapshot_download(repository, revision=revision or None))
+    except (OSError, ValueError) as error:
+        raise InsightNetError(
+            f"{name} is no folder, and the hub doesn't give it: {error}"
+        ) from error

@@ -42,14 +42,17 @@ class LabelledReview(msgspec.Struct, kw_only=True):
     text: str
     field: Field = "text"
     """Which field of a review the text is."""
+    language: str | None = None
     insights: list[LabelledInsight] = []
     general: list[LabelledOpinion] = []
     complaint: bool | None = None
     suggestions: list[Span] | None = None
+    advice: list[Span] | None = None
+    """Those of `suggestions` that are addressed to other buyers, and not to the maker."""
 
     def __post_init__(self) -> None:
         spans = [span for opinion in (*self.insights, *self.general) for span in opinion.verbatims]
-        for start, end in (*spans, *(self.suggestions or ())):
+        for start, end in (*spans, *(self.suggestions or ()), *(self.advice or ())):
             if not 0 <= start < end <= len(self.text):
                 raise ValueError(f"the span [{start}, {end}] is not inside the text")
 

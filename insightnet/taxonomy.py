@@ -28,6 +28,8 @@ class Topic:
     keywords: tuple[str, ...] = ()
     id: str = ""
     """Survives a rename. Empty where the taxonomy gives none."""
+    formerly: tuple[str, ...] = ()
+    """Its earlier names, and the names and ids of the topics that were merged into it."""
 
     @property
     def phrases(self) -> tuple[str, ...]:
@@ -51,6 +53,12 @@ class Taxonomy:
                 raise InsightNetError(f"the taxonomy lists the topic {topic.l3!r} twice")
         if not self.topics:
             raise InsightNetError("the taxonomy has no topics")
+        self._ids = {topic.id: index for index, topic in enumerate(self.topics) if topic.id}
+        self._heirs = {
+            topic_key(former): index
+            for index, topic in enumerate(self.topics)
+            for former in topic.formerly
+        }
 
     def __len__(self) -> int:
         return len(self.topics)
@@ -58,13 +66,24 @@ class Taxonomy:
     def find(self, name: str) -> int | None:
         return self._indexes.get(topic_key(name))
 
+    def successor(self, name: str, topic_id: str | None = None) -> int | None:
+        """Today's place of a topic from any earlier version of this taxonomy, if it has one."""
+        found = (
+            self._ids.get(topic_id or ""),
+            self._heirs.get(topic_key(topic_id or "")),
+            self.find(name),
+            self._heirs.get(topic_key(name)),
+        )
+        return next((index for index in found if index is not None), None)
+
     def save(self, path: Path) -> None:
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
-            writer.writerow([*LEVELS, "polarities", "scope", "keywords", "id"])
+            writer.writerow([*LEVELS, "polarities", "scope", "keywords", "id", "formerly"])
             for t in self.topics:
                 polarities, keywords = "|".join(t.polarities), "|".join(t.keywords)
-                writer.writerow([t.l1, t.l2, t.l3, polarities, t.scope, keywords, t.id])
+                formerly = "|".join(t.formerly)
+                writer.writerow([t.l1, t.l2, t.l3, polarities, t.scope, keywords, t.id, formerly])
 
 
 def load_taxonomy(path: Path) -> Taxonomy:
@@ -100,6 +119,11 @@ def _parse_topic(header: list[str], cells: list[str], place: str) -> Topic:
         row["l3"],
         polarities=tuple(p for p in POLARITIES if p in named) or DEFAULT_POLARITIES,
         scope=row.get("scope", ""),
-        keywords=tuple(filter(None, map(str.strip, row.get("keywords", "").split("|")))),
+        keywords=_parts(row.get("keywords", "")),
         id=row.get("id", ""),
+        formerly=_parts(row.get("formerly", "")),
     )
+
+
+def _parts(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, cell.split("|"))))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from insightnet.cli.options import EXISTING_FILE, EXISTING_FOLDER, POSITIVE, setting
+from insightnet.cli.options import EXISTING_FILE, POSITIVE, setting
 
 if TYPE_CHECKING:
     from insightnet.api import InsightNet
@@ -16,9 +16,7 @@ ENGINES = click.Choice(["t5", "segmentnet"], case_sensitive=False)
 
 @dataclass(frozen=True)
 class ModelSettings:
-    model: Path | None = setting(
-        None, "A model bundle's folder, instead of the shipped one.", type=EXISTING_FOLDER
-    )
+    model: str | None = setting(None, "A bundle's folder or hub name, instead of the shipped one.")
     engine: str = setting("t5", "segmentnet serves any taxonomy with no training.", type=ENGINES)
     taxonomy: Path | None = setting(None, "A taxonomy CSV for segmentnet.", type=EXISTING_FILE)
     sentence_encoder: str | None = setting(

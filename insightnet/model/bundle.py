@@ -5,9 +5,11 @@ weights and ONNX graphs that refer to them.
 """
 
 import hashlib
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 from tokenizers import Tokenizer
@@ -35,8 +37,13 @@ def graph_name(half: str, precision: Precision) -> str:
 
 
 VOCABULARY = (TOKENIZER, TAXONOMY, SIMILARITY)
-"""The files that an export takes over from its checkpoint as they are."""
 GRAPHS = (PROBE, *(graph_name(half, precision) for half in HALVES for precision in PRECISIONS))
+ADD_ONS = "addon.*"
+"""Optional files that serve beside the T5. They are checksummed and exported with the rest."""
+
+_FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*\Z")]
+"""A manifest may come from a hub, and must name nothing outside its folder."""
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(@.+)?")
 
 
 class Architecture(msgspec.Struct, frozen=True, kw_only=True):
@@ -96,7 +103,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     thresholds: Thresholds
     calibration: Calibration
     export_check: ExportCheck | None = None
-    sha256: dict[str, str] = {}
+    sha256: dict[_FileName, str] = {}
     architecture: Architecture
 
 
@@ -117,6 +124,17 @@ class Bundle:
         manifest = self.manifest
         decisive = msgspec.json.encode([manifest.sha256, manifest.thresholds, manifest.calibration])
         return f"{manifest.name}-{hashlib.sha256(decisive).hexdigest()[:8]}"
+
+
+def find_bundle(name: str | os.PathLike[str] | None) -> Bundle:
+    """Opens a folder, or else `owner/name[@revision]` from the hub. None is the shipped bundle."""
+    folder = DEFAULT_BUNDLE if name is None else Path(name)
+    # A mistyped `bundles/mine` must not fetch a stranger's model.
+    if isinstance(name, str) and not folder.parent.exists() and _HUB_NAME.fullmatch(name):
+        from insightnet.hub import model_folder
+
+        folder = model_folder(name)
+    return load_bundle(folder)
 
 
 def load_bundle(folder: Path) -> Bundle:
@@ -141,7 +159,7 @@ def load_bundle(folder: Path) -> Bundle:
 
 def seal_bundle(folder: Path, manifest: Manifest) -> Bundle:
     """Writes `manifest`, with the checksums of the files now in `folder`."""
-    names = (WEIGHTS, *VOCABULARY, *GRAPHS)
+    names = (WEIGHTS, *VOCABULARY, *GRAPHS, *sorted(path.name for path in folder.glob(ADD_ONS)))
     sums = {name: sha256(folder / name) for name in names if (folder / name).exists()}
     encoded = msgspec.json.encode(msgspec.structs.replace(manifest, sha256=sums))
     (folder / MANIFEST).write_bytes(msgspec.json.format(encoded, indent=1) + b"\n")

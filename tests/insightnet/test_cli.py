@@ -15,7 +15,7 @@ from insightnet.cli.display import show_event
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_option_has_help_and_a_variable(name):
-    assert CliRunner().invoke(main, [name, "--help"]).exit_code == 0
+    assert CliRunner().invoke(main, [*name.split(), "--help"]).exit_code == 0
     for option in main.get_command(None, name).params:
         if isinstance(option, click.Option):
             assert option.help
