@@ -12,7 +12,6 @@ from torch.nn import functional
 
 from export import t5
 from insightnet.model.bundle import Architecture
-from insightnet.model.network import Trait
 from insightnet.model.prompts import FIRST_TOPIC_MARKER, HIDDEN, NO_MARKER
 from insightnet.model.windows import PAD
 from insightnet.taxonomy import POLARITIES
@@ -37,7 +36,7 @@ class Encoder(nn.Module):
         self.piece_keys = t5.Projection(shape.width, POINTER_WIDTH)
         self.segment_keys = t5.Projection(shape.width, POINTER_WIDTH)
         self.topic_head = nn.Linear(shape.width, shape.topics)
-        self.trait_head = nn.Linear(shape.width, len(Trait))
+        self.trait_head = nn.Linear(shape.width, shape.traits)
 
     def read(self, pieces: Tensor, pooling: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the states of tokens and of segments."""

@@ -121,6 +121,9 @@ def _traits(review: LabelledReview, segments: Sequence[Segment]) -> Floats:
     if review.suggestions is not None:
         traits[:, Trait.SUGGESTION] = 0
         traits[_overlapping(segments, review.suggestions), Trait.SUGGESTION] = 1
+        if review.advice is not None:
+            traits[_overlapping(segments, review.suggestions), Trait.TO_BUYERS] = 0
+            traits[_overlapping(segments, review.advice), Trait.TO_BUYERS] = 1
     return traits
 
 

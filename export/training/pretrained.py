@@ -13,6 +13,7 @@ from export.network import InsightT5
 from insightnet.errors import InsightNetError
 from insightnet.hub import model_files
 from insightnet.model.bundle import Architecture
+from insightnet.model.network import Trait
 from insightnet.model.prompts import FIRST_TOPIC_MARKER, TopicNames
 from insightnet.model.windows import END, PAD, UNKNOWN, Window, encoder_input, tokenize
 from insightnet.taxonomy import Taxonomy
@@ -60,6 +61,7 @@ class Pretrained:
             feed_forward_width=self._config["d_ff"],
             encoder_layers=self._config["num_layers"],
             decoder_layers=2,
+            traits=len(Trait),
         )
 
     def model(self, shape: Architecture) -> InsightT5:

@@ -57,6 +57,8 @@ class Architecture(msgspec.Struct, frozen=True, kw_only=True):
     feed_forward_width: int
     encoder_layers: int
     decoder_layers: int
+    traits: int = 4
+    """The first so many of `Trait`."""
 
 
 class Thresholds(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,6 +73,8 @@ class Thresholds(msgspec.Struct, frozen=True, kw_only=True):
     sentiment: float = 0.5
     complaint: float = 0.5
     suggestion: float = 0.5
+    to_buyers: float | None = None
+    """None for a model that was not taught whom a suggestion addresses."""
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from insightnet.events import Findings, Insight, SegmentSentiment, Suggestion, Verbatim
+from insightnet.events import Addressee, Findings, Insight, SegmentSentiment, Suggestion, Verbatim
 from insightnet.model.bundle import Thresholds
 from insightnet.model.network import Trait
 from insightnet.model.phases import Answer, WindowAnswers, is_confident
@@ -89,19 +89,45 @@ def decide(
     reading: Reading, mentions: Iterable[Mention], taxonomy: Taxonomy, thresholds: Thresholds
 ) -> Findings:
     scored = reading.scored_segments
+    insights = _insights(reading, mentions, taxonomy)
+    complaint = max((traits[Trait.COMPLAINT] for _, traits in scored), default=None)
     return Findings(
-        insights=_insights(reading, mentions, taxonomy),
+        insights=insights,
         segments=[
             SegmentSentiment(s.field, s.start, s.end, sentiment(s, traits, thresholds))
             for s, traits in scored
         ],
-        complaint=any(traits[Trait.COMPLAINT] >= thresholds.complaint for _, traits in scored),
-        suggestions=[
-            Suggestion(*_quote(reading, s), round(traits[Trait.SUGGESTION], CONFIDENCE_DIGITS))
-            for s, traits in scored
-            if traits[Trait.SUGGESTION] >= thresholds.suggestion
-        ],
+        complaint=complaint is not None and complaint >= thresholds.complaint,
+        complaint_confidence=None if complaint is None else round(complaint, CONFIDENCE_DIGITS),
+        suggestions=list(_suggestions(reading, insights, taxonomy, thresholds)),
     )
+
+
+def _suggestions(
+    reading: Reading, insights: list[Insight], taxonomy: Taxonomy, thresholds: Thresholds
+) -> Iterator[Suggestion]:
+    """Each takes the topic of the surest insight that quotes it, or else the heads' leaning."""
+    segments = iter(reading.segments)
+    for window in reading.windows:
+        for index, (traits, segment) in enumerate(zip(window.traits, segments, strict=False)):
+            if traits[Trait.SUGGESTION] < thresholds.suggestion:
+                continue
+            quote = _quote(reading, segment)
+            topics = [(i.confidence, i.l3) for i in insights if Verbatim(*quote) in i.verbatims]
+            if (subject := window.subjects.get(index)) is not None:
+                topics.append((0, taxonomy.topics[subject].l3))
+            yield Suggestion(
+                *quote,
+                confidence=round(traits[Trait.SUGGESTION], CONFIDENCE_DIGITS),
+                topic=max(topics)[1] if topics else None,
+                addressee=_addressee(traits, thresholds),
+            )
+
+
+def _addressee(traits: list[float], thresholds: Thresholds) -> Addressee | None:
+    if thresholds.to_buyers is None:
+        return None
+    return "buyers" if traits[Trait.TO_BUYERS] >= thresholds.to_buyers else "maker"
 
 
 def sentiment(segment: Segment, traits: list[float], thresholds: Thresholds) -> Polarity:

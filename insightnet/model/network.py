@@ -17,6 +17,8 @@ class Trait(IntEnum):
     NEGATIVE = 1
     COMPLAINT = 2
     SUGGESTION = 3
+    TO_BUYERS = 4
+    """Of a suggestion: that it advises other buyers, and doesn't ask the maker."""
 
 
 class Encoded(NamedTuple):

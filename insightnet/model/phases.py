@@ -1,7 +1,7 @@
 """Runs the three phases of prompting on one batch of windows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import mul
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 from insightnet.model import prompts
 from insightnet.model.bundle import Bundle, Calibration, Thresholds
 from insightnet.model.dialogue import Dialogue
-from insightnet.model.network import Network
+from insightnet.model.network import Network, Trait
 from insightnet.model.prompts import Candidate, Step, TopicNames
 from insightnet.model.spelling import Naming, name_topics
 from insightnet.model.windows import Floats, Window, encoder_input
@@ -22,6 +22,8 @@ _MIN_STEPS = 2
 """A single step is multiplied by a kernel that rounds otherwise, so rows whose lengths vary are
 padded to two: a review then gets the same bits alone as in a batch."""
 _NOT_NAMED = Naming(0.0)
+_SUBJECT_FLOOR = 0.05
+"""Low, since a request names its topic without being an opinion on it."""
 
 
 class Answer(NamedTuple):
@@ -43,6 +45,8 @@ class WindowAnswers(NamedTuple):
     traits: list[list[float]]
     """[segment, trait] probabilities."""
     answers: list[Answer]
+    subjects: Mapping[int, int] = {}
+    """For the segments that may be suggestions, the topic that the heads lean to, if any."""
 
 
 class _Proposal(NamedTuple):
@@ -89,8 +93,10 @@ class Prompter:
                 confirmed = self._confirm(dialogue, proposals, thresholds)
             with timed(self._observe, "verbatims"):
                 answers = _point(dialogue, confirmed, sizes)
-        rows = zip(_sigmoid(traits).tolist(), sizes, answers, strict=True)
-        return [WindowAnswers(row_traits[:size], found) for row_traits, size, found in rows]
+        chances = sigmoid(traits)
+        subjects = _subjects(topics, chances, thresholds) if thresholds else [{} for _ in windows]
+        rows = zip(chances.tolist(), sizes, answers, subjects, strict=True)
+        return [WindowAnswers(row[:size], found, about) for row, size, found, about in rows]
 
     def _propose(
         self, named: dict[Candidate, Naming], head_logits: Floats, thresholds: Thresholds
@@ -149,12 +155,23 @@ class Prompter:
         return answers
 
 
+def _subjects(topics: Floats, traits: Floats, thresholds: Thresholds) -> list[dict[int, int]]:
+    subjects: list[dict[int, int]] = [{} for _ in topics]
+    for row, segment in np.argwhere(
+        traits[..., Trait.SUGGESTION] >= thresholds.suggestion
+    ).tolist():
+        logits = topics[row, segment]
+        if _probability(logits.max()) >= _SUBJECT_FLOOR:
+            subjects[row][segment] = int(logits.argmax())
+    return subjects
+
+
 def _point(
     dialogue: Dialogue, confirmed: Sequence[Sequence[tuple[Step, Answer]]], sizes: Sequence[int]
 ) -> list[list[Answer]]:
     """Prompt three, for all confirmed opinions in one step."""
     asked = [[prompts.verbatims_step(step, a.polarity) for step, a in row] for row in confirmed]
-    pointing = _sigmoid(dialogue.ask(prompts.pack(asked, _MIN_STEPS)).segments)
+    pointing = sigmoid(dialogue.ask(prompts.pack(asked, _MIN_STEPS)).segments)
     return [
         [
             answer._replace(pointing=pointing[row, slot, :size].tolist())
@@ -168,5 +185,5 @@ def _probability(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(0.5 * logit)
 
 
-def _sigmoid(logits: Floats) -> Floats:
+def sigmoid(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits), np.float32)
