@@ -4,8 +4,9 @@ BIN := $(VENV)/bin
 KAFKA_JARS := .cache/kafka
 ASYNCAPI := .cache/asyncapi
 
-# make export-onnx [CHECKPOINT=DIR] [OUT=DIR] [LABELLED=FILE]
+# make export-onnx [CHECKPOINT=DIR] [OUT=DIR] [LABELLED=FILE] [ENCODER_OUT=DIR] [ARGS=--allow-worse]
 OUT ?= build/bundle
+ENCODER_OUT ?= build/sentence-encoder
 
 # $(call need,COMMAND,PACKAGE) stops with the name of the system package that is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
@@ -71,7 +72,8 @@ kafka-jars: $(KAFKA_JARS)/.fetched
 
 export-onnx: $(VENV)/.extra-train
 	$(BIN)/insightnet export $(if $(CHECKPOINT),"$(CHECKPOINT)") --out "$(OUT)" \
-		$(if $(LABELLED),--labelled "$(LABELLED)")
+		$(if $(LABELLED),--labelled "$(LABELLED)") $(ARGS)
+	$(BIN)/insightnet export-encoder --out "$(ENCODER_OUT)"
 
 contract: $(VENV)/.base
 	$(BIN)/insightnet contract --out docs/contract

@@ -36,7 +36,7 @@ class LabelledInsight(LabelledOpinion, kw_only=True):
 
 
 class LabelledReview(msgspec.Struct, kw_only=True):
-    """`complaint` and `suggestions` are None where the file says nothing about them."""
+    """`general`, `complaint`, `suggestions` and `advice` are None where the file is silent."""
 
     review_id: str | int | None = None
     text: str
@@ -44,14 +44,16 @@ class LabelledReview(msgspec.Struct, kw_only=True):
     """Which field of a review the text is."""
     language: str | None = None
     insights: list[LabelledInsight] = []
-    general: list[LabelledOpinion] = []
+    general: list[LabelledOpinion] | None = None
     complaint: bool | None = None
     suggestions: list[Span] | None = None
     advice: list[Span] | None = None
     """Those of `suggestions` that are addressed to other buyers, and not to the maker."""
+    weak: bool = False
+    """Whether `insightnet label` made it. Other labels outweigh such ones."""
 
     def __post_init__(self) -> None:
-        spans = [span for opinion in (*self.insights, *self.general) for span in opinion.verbatims]
+        spans = [span for opinion in self.opinions for span in opinion.verbatims]
         for start, end in (*spans, *(self.suggestions or ()), *(self.advice or ())):
             if not 0 <= start < end <= len(self.text):
                 raise ValueError(f"the span [{start}, {end}] is not inside the text")
@@ -59,6 +61,10 @@ class LabelledReview(msgspec.Struct, kw_only=True):
     @property
     def fields(self) -> dict[Field, str]:
         return {self.field: self.text}
+
+    @property
+    def opinions(self) -> list[LabelledOpinion]:
+        return [*self.insights, *(self.general or ())]
 
     @property
     def located(self) -> bool:
@@ -81,6 +87,8 @@ def load_labelled(path: Path) -> list[LabelledReview]:
 
 def as_labelled(event: InsightEvent) -> Iterator[LabelledReview]:
     """A row for the text, with the title as its first line, and one each for pros and cons."""
+    if event.unsupported_language:
+        return
     groups: list[tuple[Field, ...]] = [("title", "text"), ("pros",), ("cons",)]
     for group in groups:
         texts = {field: text for field in group if (text := event.fields[field])}
@@ -121,10 +129,14 @@ def _labelled_part(
         review_id=event.review_id,
         text=text,
         field=field,
+        language=event.detected_language,
         insights=insights,
         general=general,
         complaint=event.complaint if is_whole or not event.complaint else None,
         suggestions=spans(event.suggestions),
+        advice=spans(s for s in event.suggestions if s.addressee == "buyers")
+        if all(s.addressee for s in event.suggestions)
+        else None,
     )
 
 

@@ -99,6 +99,8 @@ class Mistake(NamedTuple):
 class Scores:
     reviews: int = 0
     levels: dict[str, Level] = field(default_factory=lambda: {name: Level() for name in LEVELS})
+    topics: Tally = field(default_factory=Tally)
+    """L3 topics, whatever their polarity."""
     new_topics: Tally = field(default_factory=Tally)
     """(name, polarity) pairs outside the taxonomy, matched by their exact name."""
     verbatims: Tally = field(default_factory=Tally)
@@ -133,8 +135,18 @@ class Scores:
         return gap / self.insights.found if self.insights.found else None
 
 
-def evaluate(engine: Finder, labelled: Sequence[LabelledReview]) -> Scores:
-    return score(labelled, engine.find([review.fields for review in labelled]), engine.taxonomy)
+def evaluate(
+    engine: Finder, labelled: Sequence[LabelledReview], taxonomy: Taxonomy | None = None
+) -> Scores:
+    """Labels and findings follow the renames and merges of `taxonomy`, by default the engine's."""
+    findings = engine.find([review.fields for review in labelled])
+    return score(labelled, findings, taxonomy or engine.taxonomy)
+
+
+def taxonomy_name(taxonomy: Taxonomy, name: str, topic_id: str | None = None) -> str:
+    """What a topic is called today. One that the taxonomy never had keeps its name."""
+    index = taxonomy.successor(name, topic_id)
+    return name if index is None else taxonomy.topics[index].l3
 
 
 def score(
@@ -143,20 +155,29 @@ def score(
     scores = Scores(reviews=len(labelled))
     for review, found in zip(labelled, findings, strict=True):
         expected: _Expected = defaultdict(list)
+        novel = set()
         for label in review.insights:
-            if not label.new:
-                expected[topic_key(label.topic), label.polarity] += label.verbatims
-        given = {(topic_key(i.l3), i.polarity): i for i in found.insights if i.status != "new"}
+            if label.new and taxonomy.successor(label.topic) is None:
+                novel.add((topic_key(label.topic), label.polarity))
+            else:
+                expected[topic_key(taxonomy_name(taxonomy, label.topic)), label.polarity] += (
+                    label.verbatims
+                )
+        given = {
+            (topic_key(taxonomy_name(taxonomy, i.l3, i.topic_id)), i.polarity): i
+            for i in found.insights
+            if i.status != "new"
+        }
         _score_levels(scores, expected, given, taxonomy)
         _score_verbatims(scores, expected, given, found)
         _score_confidence(scores, expected, given)
         _keep_mistakes(scores, expected, given, review.text)
         scores.new_topics.add_sets(
-            {(topic_key(label.topic), label.polarity) for label in review.insights if label.new},
+            novel,
             {(i.l3, i.polarity) for i in found.insights if i.status == "new"},
         )
         scores.coverage.add(bool(review.insights), bool(found.insights))
-        if review.located:
+        if review.located and review.general is not None:
             _score_sentiment(scores, review, found)
         if review.complaint is not None:
             scores.complaints.add(review.complaint, found.complaint)
@@ -183,6 +204,7 @@ def _score_levels(scores: Scores, expected: _Expected, given: _Given, taxonomy: 
         for pair in labelled | found:
             for tally in (level.micro, level.by_topic[topic_key(pair[0])]):
                 tally.add(pair in labelled, pair in found)
+    scores.topics.add_sets({topic for topic, _ in expected}, {topic for topic, _ in given})
     differing = {topic for topic, _ in expected.keys() ^ given.keys()}
     for topic in {topic for topic, _ in expected} & {topic for topic, _ in given}:
         scores.polarity.add(topic not in differing)
@@ -215,7 +237,7 @@ def _keep_mistakes(scores: Scores, expected: _Expected, given: _Given, text: str
 
 
 def _score_sentiment(scores: Scores, review: LabelledReview, found: Findings) -> None:
-    opinions = [o for o in (*review.insights, *review.general) if o.polarity != "neutral"]
+    opinions = [o for o in review.opinions if o.polarity != "neutral"]
     for s in found.segments:
         stated = {o.polarity for o in opinions if overlaps(s.start, s.end, o.verbatims)}
         scores.sentiment.add_sets(stated, {s.sentiment} - {"neutral"})

@@ -5,7 +5,7 @@ import click
 from export.commands import needs_train_extra
 from insightnet.cli.options import EXISTING_FILE, FOLDER, INPUT_FILE, POSITIVE, option
 from insightnet.labelled import LabelledReview, load_labelled
-from insightnet.model.bundle import DEFAULT_BUNDLE, TAXONOMY
+from insightnet.model.bundle import find_bundle
 from insightnet.reading.sources import read_reviews
 from insightnet.taxonomy import load_taxonomy
 
@@ -15,22 +15,19 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 @click.command()
 @click.argument("labelled", type=INPUT_FILE, nargs=-1, required=True)
 @option("out", "The checkpoint's folder.", type=FOLDER, required=True)
-@option("taxonomy", "A taxonomy CSV, instead of the shipped one.", type=EXISTING_FILE)
+@option("taxonomy", "A taxonomy CSV, instead of the base's.", type=EXISTING_FILE)
 @option("held_out", "Labelled reviews to tune on, instead of a share of LABELLED.", type=INPUT_FILE)
-@option(
-    "base",
-    "A flan-t5's hub name or folder, or a checkpoint or bundle with the same topics.",
-    default="google/flan-t5-small",
-)
+@option("base", "The bundle or checkpoint to start from, instead of the shipped model.")
+@option("flan_t5", "Start afresh from this flan-t5's hub name or folder instead.")
 @option("head_width", "Narrow the base's attention heads to this.", type=POSITIVE)
 @option("feed_forward_width", "Narrow the base's feed-forward layers to this.", type=POSITIVE)
 @option("pretrain", "Raw reviews for one epoch of span corruption first.", type=INPUT_FILE)
 @option("shuffle_sentences", "Reorder the sentences of half the reviews.", default=False)
 @option("sentence_encoder", "The ONNX encoder to distil, instead of all-MiniLM-L6-v2.")
 @option("name", "The model's name, which its events carry.", default="insightnet-small")
-@option("epochs", "Passes over the reviews.", default=5, type=POSITIVE)
-@option("learning_rate", "AdamW's peak rate.", default=1e-3, type=_ABOVE_ZERO)
-@option("batch_tokens", "Tokens in a training batch.", default=2000, type=POSITIVE)
+@option("epochs", "Passes over the reviews. By default as their size suits.", type=POSITIVE)
+@option("learning_rate", "AdamW's peak rate. By default lower for known topics.", type=_ABOVE_ZERO)
+@option("batch_tokens", "Tokens in a batch. By default 300 to 2,000.", type=POSITIVE)
 @option("seed", "Seeds the split, order and masking.", default=0, type=click.IntRange(min=0))
 @option("compile", "Compile the layers: faster, but needs a C++ compiler.", default=False)
 @option("checkpoint_seconds", "Time between checkpoints.", default=120, type=click.IntRange(min=0))
@@ -39,36 +36,40 @@ def train(
     out: Path,
     taxonomy: Path | None,
     held_out: Path | None,
-    base: str,
+    base: str | None,
+    flan_t5: str | None,
     head_width: int | None,
     feed_forward_width: int | None,
     pretrain: Path | None,
     shuffle_sentences: bool,
     sentence_encoder: str | None,
     name: str,
-    epochs: int,
-    learning_rate: float,
-    batch_tokens: int,
+    epochs: int | None,
+    learning_rate: float | None,
+    batch_tokens: int | None,
     seed: int,
     compile: bool,
     checkpoint_seconds: int,
 ) -> None:
-    """Fine-tune flan-t5 on the reviews in the LABELLED files, on a GPU if there is one.
+    """Fine-tune the model on the reviews in the LABELLED files, on any taxonomy.
 
     To resume a run that was stopped, give the same command again.
     """
+    if base and flan_t5:
+        raise click.UsageError("give --base or --flan-t5, not both")
+    bundle = find_bundle(base)
     raw = read_reviews(pretrain) if pretrain else ()
     with needs_train_extra():
         from export.training import run
-        from export.training.batches import Schedule
+        from export.training.scheduling import Wishes
     data = run.Data(
-        load_taxonomy(taxonomy or DEFAULT_BUNDLE / TAXONOMY),
+        load_taxonomy(taxonomy) if taxonomy else bundle.taxonomy,
         [review for path in labelled for review in load_labelled(path)],
         held_out=load_labelled(held_out) if held_out else (),
         raw=[LabelledReview(text="\n".join(filter(None, r.fields.values()))) for r in raw],
     )
-    schedule = Schedule(epochs, learning_rate, batch_tokens, seed, shuffle_sentences)
-    recipe = run.Recipe(base, schedule, head_width, feed_forward_width)
+    wishes = Wishes(epochs, learning_rate, batch_tokens, seed, shuffle_sentences)
+    recipe = run.Recipe(flan_t5 or bundle, wishes, head_width, feed_forward_width)
     scores = run.train(
         data,
         recipe,

@@ -1,7 +1,7 @@
 """Lines labels up with our own segments and windows, so that training reads what serving reads."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from insightnet.taxonomy import Polarity
 TRAINING_WINDOW_TOKENS = 384
 """Longer than in serving, since a label without verbatims can't be placed in one window."""
 
-_SENTIMENT = {"positive": Trait.POSITIVE, "negative": Trait.NEGATIVE}
+SENTIMENT = {"positive": Trait.POSITIVE, "negative": Trait.NEGATIVE}
 
 
 class Opinion(NamedTuple):
@@ -37,10 +37,15 @@ class Example:
     located: bool
     """Whether every opinion has its segments, so that the other segments are known to have none."""
     traits: Floats
-    """[segment, trait]: 0, 1, or NaN where the labels don't say."""
+    """[segment, trait]: a probability, or NaN where the labels don't say."""
     complaint: bool | None
     sentences: list[int]
     """The sentence that each segment belongs to."""
+    weak: bool = False
+
+    @property
+    def tells_addressee(self) -> bool:
+        return not np.isnan(self.traits[:, Trait.TO_BUYERS]).all()
 
     @property
     def topics(self) -> dict[Candidate, dict[Polarity, list[int]]]:
@@ -64,14 +69,14 @@ class Example:
             for o in self.opinions
             if (stating := [places[i] for i in o.stating if i in places]) or not o.stating
         ]
-        return Example(
-            Window(0, [self.window.segment_pieces[index] for index in kept]),
-            opinions,
-            self.located,
-            self.traits[list(kept)],
+        return replace(
+            self,
+            window=Window(0, [self.window.segment_pieces[index] for index in kept]),
+            opinions=opinions,
+            traits=self.traits[list(kept)],
             # A complaint has no span, so it may have left with a segment.
-            None if self.complaint and len(kept) < len(self.traits) else self.complaint,
-            [self.sentences[index] for index in kept],
+            complaint=None if self.complaint and len(kept) < len(self.traits) else self.complaint,
+            sentences=[self.sentences[index] for index in kept],
         )
 
 
@@ -89,7 +94,9 @@ def build_examples(
             opinions = _opinions(review, inside, names)
             traits = _traits(review, inside)
             sentences = [0, *accumulate(int(s.reading[-1] in ".!?") for s in inside[:-1])]
-            examples.append(Example(window, opinions, review.located, traits, complaint, sentences))
+            examples.append(
+                Example(window, opinions, review.located, traits, complaint, sentences, review.weak)
+            )
     return examples
 
 
@@ -113,11 +120,12 @@ def _opinions(
 
 def _traits(review: LabelledReview, segments: Sequence[Segment]) -> Floats:
     traits = np.full((len(segments), len(Trait)), np.nan, np.float32)
-    if review.located:
-        traits[:, list(_SENTIMENT.values())] = 0
-    for opinion in (*review.insights, *review.general):
-        if opinion.polarity in _SENTIMENT:
-            traits[_overlapping(segments, opinion.verbatims), _SENTIMENT[opinion.polarity]] = 1
+    # A file that marks no general sentiment doesn't say that the other segments have none.
+    if review.located and review.general is not None:
+        traits[:, list(SENTIMENT.values())] = 0
+    for opinion in review.opinions:
+        if opinion.polarity in SENTIMENT:
+            traits[_overlapping(segments, opinion.verbatims), SENTIMENT[opinion.polarity]] = 1
     if review.suggestions is not None:
         traits[:, Trait.SUGGESTION] = 0
         traits[_overlapping(segments, review.suggestions), Trait.SUGGESTION] = 1

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -12,12 +13,12 @@ from tqdm import tqdm
 from export import t5
 from export.network import InsightT5
 from export.training.batches import Schedule
-from export.training.examples import Example
 from insightnet.errors import InsightNetError
 
 WARM_UP_SHARE = 0.03
 
-Batch = Sequence[Example]
+Model = TypeVar("Model", bound=torch.nn.Module)
+Batch = TypeVar("Batch")
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,9 @@ class Checkpoints:
 
 
 def fit(
-    model: InsightT5,
+    model: Model,
     batches: Sequence[Batch],
-    objective: Callable[[InsightT5, Batch, np.random.Generator], torch.Tensor],
+    objective: Callable[[Model, Batch, np.random.Generator], torch.Tensor],
     schedule: Schedule,
     checkpoints: Checkpoints,
 ) -> None:
@@ -60,7 +61,7 @@ def fit(
         optimizer.param_groups[0]["lr"] = schedule.learning_rate * _rate_share(step, len(batches))
         optimizer.step()
         optimizer.zero_grad()
-        progress.set_postfix(loss=f"{loss.item():.0f}", refresh=False)
+        progress.set_postfix(loss=f"{loss.item():.3g}", refresh=False)
         if step + 1 == len(batches) or time.monotonic() - saved_at >= checkpoints.every_seconds:
             _save(model, optimizer, step + 1, checkpoints)
             saved_at = time.monotonic()
@@ -89,7 +90,7 @@ def _rate_share(step: int, steps: int) -> float:
 
 
 def _save(
-    model: InsightT5, optimizer: torch.optim.Optimizer, steps: int, checkpoints: Checkpoints
+    model: torch.nn.Module, optimizer: torch.optim.Optimizer, steps: int, checkpoints: Checkpoints
 ) -> None:
     state = {
         "run_id": checkpoints.run_id,
@@ -102,7 +103,9 @@ def _save(
     partial.replace(checkpoints.path)
 
 
-def _resume(model: InsightT5, optimizer: torch.optim.Optimizer, checkpoints: Checkpoints) -> int:
+def _resume(
+    model: torch.nn.Module, optimizer: torch.optim.Optimizer, checkpoints: Checkpoints
+) -> int:
     if not checkpoints.path.exists():
         return 0
     state = torch.load(checkpoints.path, map_location="cpu", weights_only=True)

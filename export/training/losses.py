@@ -1,6 +1,7 @@
 """The training objective: the heads and all three prompts, on one pass of the encoder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,10 @@ from torch.nn import functional
 
 from export.network import InsightT5
 from export.t5 import MASKED
-from export.training.examples import Example
+from export.training.examples import SENTIMENT, Example
 from insightnet.model import prompts
 from insightnet.model.network import Trait
+from insightnet.model.phases import sigmoid
 from insightnet.model.prompts import Candidate, Step, TopicNames
 from insightnet.model.windows import END, PAD, UNKNOWN, Floats, Ints, encoder_input
 from insightnet.taxonomy import POLARITIES
@@ -48,9 +50,11 @@ def labelled_loss(
     complaint = (traits + absent)[..., Trait.COMPLAINT].amax(dim=1)
 
     scores = review_topics.detach().cpu().numpy()
+    leanings = (logits.detach().float().cpu().numpy() for logits in (topics, traits))
+    located = list(map(_with_likely_verbatims, examples, *leanings))
     rows = [
         _prompt_row(example, _candidates(example, row_scores, names, random), names, random)
-        for example, row_scores in zip(examples, scores, strict=True)
+        for example, row_scores in zip(located, scores, strict=True)
     ]
     asked = [[step for step, _ in row] for row in rows]
     next_piece, polarities, segments = ask_at_once(model, asked, memory)
@@ -88,6 +92,25 @@ def ask_at_once(
     spelling = int((steps.chains == prompts.TOPICS_CHAIN).sum(axis=1).max())
     next_piece = model.decoder.piece_logits(states[:, :spelling], piece_query[:, :spelling], memory)
     return next_piece, polarities, segments
+
+
+def _with_likely_verbatims(example: Example, topics: Floats, traits: Floats) -> Example:
+    """Gives a label without verbatims the segments in which the heads see its topic and polarity.
+
+    The heads learn where a topic is from whole reviews, and so they teach prompt three to point.
+    """
+    if example.located:
+        return example
+    opinions = []
+    for opinion in example.opinions:
+        if not opinion.stating and opinion.topic.topic is not None:
+            chances = sigmoid(topics[: len(example.traits), opinion.topic.topic])
+            if opinion.polarity in SENTIMENT:
+                chances *= sigmoid(traits[: len(chances), SENTIMENT[opinion.polarity]])
+            stating = np.flatnonzero(chances >= min(0.5, chances.max())).tolist()
+            opinion = opinion._replace(stating=stating)
+        opinions.append(opinion)
+    return replace(example, opinions=opinions)
 
 
 def _candidates(

@@ -111,18 +111,20 @@ _DECODER_LAYER = (_SELF, _CROSS, _FEED)
 
 
 @torch.no_grad()
-def prime_heads(model: InsightT5, tokenizer: Tokenizer, taxonomy: Taxonomy) -> None:
-    """Starts each topic's head at the encoding of its name and scope, which helps thin topics.
-
-    The traits start at no, and stay there if the labels never speak of them.
-    """
+def topic_directions(model: InsightT5, tokenizer: Tokenizer, taxonomy: Taxonomy) -> Tensor:
+    """A first head for each topic: the encoding of its name and scope, which helps thin topics."""
     described = [
         Window(0, [tokenize(tokenizer, f"{topic.l3}: {topic.scope}")]) for topic in taxonomy.topics
     ]
     inputs = map(torch.from_numpy, encoder_input(described))
     encodings = model.encoder.read(*inputs)[1][:, 0]
-    directions = torch.nn.functional.normalize(encodings - encodings.mean(dim=0), dim=-1)
-    model.encoder.topic_head.weight.copy_(directions * 0.5)
+    return torch.nn.functional.normalize(encodings - encodings.mean(dim=0), dim=-1) * 0.5
+
+
+@torch.no_grad()
+def prime_heads(model: InsightT5, tokenizer: Tokenizer, taxonomy: Taxonomy) -> None:
+    """The traits start at no, and stay there if the labels never speak of them."""
+    model.encoder.topic_head.weight.copy_(topic_directions(model, tokenizer, taxonomy))
     model.encoder.topic_head.bias.fill_(-6.0)
     model.encoder.trait_head.weight.zero_()
     model.encoder.trait_head.bias.fill_(-1.0)

@@ -2,7 +2,6 @@
 
 import hashlib
 import random
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,36 +13,23 @@ import numpy as np
 import torch
 from msgspec.structs import replace
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from export.network import InsightT5
-from export.reference import float_engine
 from export.training.batches import Schedule, plan_batches
-from export.training.examples import Example, build_examples
+from export.training.beginning import from_bundle, from_pretrained
+from export.training.examples import build_examples
 from export.training.loop import Checkpoints, compile_layers, fit, mixed_precision
 from export.training.losses import labelled_loss
 from export.training.narrowing import narrow, without_unused_outputs
-from export.training.pretrained import Pretrained, prime_heads
 from export.training.ranges import fix_ranges
+from export.training.scheduling import Wishes, choose_schedule, plan_run
+from export.training.sealing import save_checks, seal_checkpoint
 from export.training.similarity import distil_similarity
 from export.training.span_corruption import corruption_loss
-from export.training.tuning import tune
-from export.weights import load_model, save_weights
 from insightnet.cores import usable_cores
 from insightnet.errors import InsightNetError
 from insightnet.labelled import LabelledReview
-from insightnet.model.bundle import (
-    MANIFEST,
-    PROBE,
-    SIMILARITY,
-    TAXONOMY,
-    TOKENIZER,
-    Calibration,
-    Manifest,
-    Thresholds,
-    load_bundle,
-    seal_bundle,
-)
+from insightnet.model.bundle import PROBE, SIMILARITY, Bundle
 from insightnet.model.prompts import TopicNames
 from insightnet.scoring import Scores
 from insightnet.segmentnet.sentences import SentenceEncoder
@@ -51,6 +37,8 @@ from insightnet.taxonomy import Taxonomy
 
 HELD_OUT_SHARE = 0.1
 MAX_HELD_OUT = 1500
+ENOUGH_TO_HOLD_OUT = 200
+"""With this many other labels, weak ones are not held out: they would tune the model to errors."""
 SAMPLE_EXAMPLES = 1000
 """How many examples show what narrowing must keep, and how large the activations get."""
 
@@ -67,8 +55,9 @@ class Data:
 
 @dataclass(frozen=True)
 class Recipe:
-    base: str
-    schedule: Schedule
+    base: Bundle | str
+    """A bundle or checkpoint, or a flan-t5's name."""
+    wishes: Wishes
     head_width: int | None = None
     feed_forward_width: int | None = None
 
@@ -86,14 +75,22 @@ def train(
     """Writes the checkpoint to `out`, and returns its scores on the held-out reviews."""
     if (out / PROBE).exists():
         raise InsightNetError(f"{out} holds a serving bundle: choose another --out")
-    schedule = recipe.schedule
-    training, held_out = _split(data, schedule.seed)
-    torch.manual_seed(schedule.seed)
-    begin = _from_bundle if (Path(recipe.base) / MANIFEST).exists() else _from_pretrained
-    model, tokenizer, examples = begin(recipe.base, data.taxonomy, training)
-    if not examples:
-        raise InsightNetError("no review with text is left to train on, beside the held-out ones")
-    similarity = _similarity(recipe.base, sentence_encoder, tokenizer, data.taxonomy, training)
+    base = recipe.base
+    if isinstance(base, Bundle) and out.exists() and out.samefile(base.folder):
+        raise InsightNetError(f"{out} is the base of this run: choose another --out")
+    training, held_out = _split(data, recipe.wishes.seed)
+    torch.manual_seed(recipe.wishes.seed)
+    if isinstance(base, Bundle):
+        start = from_bundle(base, data.taxonomy, training)
+        similarity: Callable[[], NDArray[np.float16]] = partial(np.load, base.folder / SIMILARITY)
+    else:
+        start = from_pretrained(base, data.taxonomy, training)
+        # Opened at once, so that a run can't fail for it at the end.
+        encoder = SentenceEncoder(sentence_encoder, ThreadPoolExecutor(usable_cores()))
+        texts = [review.text for review in training]
+        similarity = partial(distil_similarity, encoder, start.tokenizer, data.taxonomy, texts)
+    model, tokenizer, examples = start.model, start.tokenizer, start.examples
+    schedule = choose_schedule(recipe.wishes, start)
     names = TopicNames(tokenizer, data.taxonomy)
     objective = partial(labelled_loss, names)
 
@@ -104,7 +101,9 @@ def train(
             yield loss
 
     out.mkdir(parents=True, exist_ok=True)
-    run = msgspec.json.encode([training, data.raw, data.taxonomy.topics, recipe])
+    origin = base.model_id if isinstance(base, Bundle) else base
+    widths = recipe.head_width, recipe.feed_forward_width
+    run = msgspec.json.encode([training, data.raw, data.taxonomy.topics, origin, schedule, widths])
     checkpoints = partial(
         Checkpoints, run_id=hashlib.sha256(run).hexdigest(), every_seconds=checkpoint_seconds
     )
@@ -122,82 +121,24 @@ def train(
         once = Schedule(1, schedule.learning_rate, schedule.batch_tokens, schedule.seed)
         batches = plan_batches(build_examples(data.raw, tokenizer, names), tokenizer, once)
         fit(model, batches, corruption_loss, once, checkpoints(out / "pre-training.pt"))
-    batches = plan_batches(examples, tokenizer, schedule)
+    batches = plan_run(examples, tokenizer, schedule)
     fit(model, batches, objective, schedule, checkpoints(out / "training.pt"))
 
     with torch.compiler.set_stance("force_eager"):
-        model = without_unused_outputs(model, examples, names)
+        if start.base is None:
+            model = without_unused_outputs(model, examples, names)
         fix_ranges(model, lambda: list(sample_losses(model)))
-        save_weights(model, out)
-        data.taxonomy.save(out / TAXONOMY)
-        tokenizer.save(str(out / TOKENIZER), pretty=False)
         np.save(out / SIMILARITY, similarity())
-        return _seal_tuned(out, name, model, held_out)
+        save_checks(out, held_out, training)
+        return seal_checkpoint(out, name, model, start, data.taxonomy, held_out)
 
 
 def _split(data: Data, seed: int) -> tuple[Sequence[LabelledReview], Sequence[LabelledReview]]:
+    """No text is on both sides, and a weak label gives way to another of the same text."""
     shuffled = random.Random(seed).sample(data.labelled, len(data.labelled))
-    if data.held_out:
-        unseen = {review.text for review in data.held_out}
-        return [review for review in shuffled if review.text not in unseen], data.held_out
-    cut = min(MAX_HELD_OUT, int(len(shuffled) * HELD_OUT_SHARE))
-    return shuffled[cut:], shuffled[:cut]
-
-
-def _similarity(
-    base: str,
-    sentence_encoder: str | None,
-    tokenizer: Tokenizer,
-    taxonomy: Taxonomy,
-    reviews: Sequence[LabelledReview],
-) -> Callable[[], NDArray[np.float16]]:
-    """Opens what it needs at once, so that a run can't fail for it at the end."""
-    if (Path(base) / SIMILARITY).exists():
-        return partial(np.load, Path(base) / SIMILARITY)
-    encoder = SentenceEncoder(sentence_encoder, ThreadPoolExecutor(usable_cores()))
-    return partial(distil_similarity, encoder, tokenizer, taxonomy, [r.text for r in reviews])
-
-
-def _seal_tuned(
-    out: Path, name: str, model: InsightT5, held_out: Sequence[LabelledReview]
-) -> Scores:
-    manifest = Manifest(
-        name=name,
-        generation=int(time.time()),
-        thresholds=Thresholds(),
-        calibration=Calibration(),
-        architecture=model.shape,
-    )
-    calibration, thresholds, scores = tune(
-        float_engine(seal_bundle(out, manifest), model), held_out
-    )
-    seal_bundle(out, replace(manifest, calibration=calibration, thresholds=thresholds))
-    return scores
-
-
-_Beginning = tuple[InsightT5, Tokenizer, list[Example]]
-
-
-def _from_pretrained(
-    base: str, taxonomy: Taxonomy, reviews: Sequence[LabelledReview]
-) -> _Beginning:
-    pretrained = Pretrained(base)
-    tokenizer = Tokenizer.from_str(pretrained.tokenizer_json)
-    names = TopicNames(tokenizer, taxonomy)
-    examples = build_examples(reviews, tokenizer, names)
-    shape = pretrained.architecture(
-        names,
-        answers=(piece for example in examples for piece in example.topics_answer(names.separator)),
-        text=(piece for e in examples for pieces in e.window.segment_pieces for piece in pieces),
-    )
-    model = pretrained.model(shape)
-    prime_heads(model, tokenizer, taxonomy)
-    return model, tokenizer, examples
-
-
-def _from_bundle(base: str, taxonomy: Taxonomy, reviews: Sequence[LabelledReview]) -> _Beginning:
-    bundle = load_bundle(Path(base))
-    if [t.l3 for t in bundle.taxonomy.topics] != [t.l3 for t in taxonomy.topics]:
-        raise InsightNetError(f"{base} has other topics than the taxonomy: start from a flan-t5")
-    examples = build_examples(reviews, bundle.tokenizer, TopicNames(bundle.tokenizer, taxonomy))
-    return load_model(bundle), bundle.tokenizer, examples
+    sure = [review for review in shuffled if not review.weak]
+    pool = sure if len(sure) >= ENOUGH_TO_HOLD_OUT else [r for r in shuffled if r.weak] or sure
+    held_out = data.held_out or pool[: min(MAX_HELD_OUT, int(len(pool) * HELD_OUT_SHARE))]
+    unseen, settled = {review.text for review in held_out}, {review.text for review in sure}
+    training = [r for r in shuffled if r.text not in unseen and not (r.weak and r.text in settled)]
+    return training, held_out

@@ -10,11 +10,11 @@ from insightnet.labelled import LabelledReview
 from insightnet.model.bundle import Calibration, Thresholds
 from insightnet.model.decisions import Reading
 from insightnet.model.engine import Engine
-from insightnet.model.phases import calibrated
+from insightnet.model.phases import calibrated, sigmoid
 from insightnet.scoring import Scores, Tally, score
 
 MIN_EXAMPLES = 30
-"""With fewer labels of its kind, a setting keeps its default rather than fit noise."""
+"""With fewer labels of its kind, a setting keeps its value rather than fit noise."""
 _GRID = [step / 40 for step in range(4, 33)]
 _NEAR = 2
 _PULL_TO_DEFAULT = 2.0
@@ -34,7 +34,7 @@ def tune(
     engine: Engine, held_out: Sequence[LabelledReview]
 ) -> tuple[Calibration, Thresholds, Scores]:
     """Maximises each measure's F-score in turn. The model runs once, with loose thresholds."""
-    loose = Thresholds(insight=0.01, new_topic=_GRID[0])
+    loose = Thresholds(insight=0.01, new_topic=_GRID[0], suggestion=_GRID[0])
     readings = engine.read([review.fields for review in held_out], loose)
     calibration = _calibrate(engine, readings, held_out)
     for window in (window for reading in readings for window in reading.windows):
@@ -49,7 +49,7 @@ def tune(
         findings = (engine.decide(reading, thresholds) for reading in readings)
         return score(held_out, findings, engine.taxonomy)
 
-    best = Thresholds()
+    best = engine.bundle.manifest.thresholds
     for name, (measure, beta) in _MEASURES.items():
         if measure(scores_at(best)).labelled >= MIN_EXAMPLES:
             trials = [replace(best, **{name: value}) for value in _GRID]
@@ -63,17 +63,18 @@ def _calibrate(
     """A logistic regression of an answer's being right on its evidence, by Newton's method."""
     rows, outcomes = [], []
     for reading, review in zip(readings, held_out, strict=True):
-        labels = {(engine.taxonomy.find(i.topic), i.polarity) for i in review.insights}
+        labels = {(engine.taxonomy.successor(i.topic), i.polarity) for i in review.insights}
         for answer in (answer for window in reading.windows for answer in window.answers):
             if answer.candidate.topic is not None:
                 rows.append(answer.evidence)
                 outcomes.append((answer.candidate.topic, answer.polarity) in labels)
+    untuned = engine.bundle.manifest.calibration
     if min(outcomes.count(True), outcomes.count(False)) < MIN_EXAMPLES:
-        return Calibration()
-    evidence, right, default = np.array(rows), np.array(outcomes), np.array(astuple(Calibration()))
+        return untuned
+    evidence, right, default = np.array(rows), np.array(outcomes), np.array(astuple(untuned))
     weights = np.zeros_like(default)
     for _ in range(25):
-        expected = 0.5 + 0.5 * np.tanh(evidence @ weights / 2)
+        expected = sigmoid(evidence @ weights)
         slope = evidence.T @ (expected - right) + _PULL_TO_DEFAULT * (weights - default)
         curvature = (evidence.T * expected * (1 - expected)) @ evidence
         weights -= np.linalg.solve(curvature + _PULL_TO_DEFAULT * np.eye(len(weights)), slope)

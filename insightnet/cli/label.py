@@ -2,6 +2,7 @@ import sys
 from dataclasses import dataclass
 
 import click
+from msgspec.structs import replace
 
 from insightnet.cli.options import setting, settings
 from insightnet.cli.reading import FILE_OR_URL, ReadSettings, ReviewInput, with_progress
@@ -25,5 +26,6 @@ def label(source: str, reading: ReadSettings, model: LabelSettings) -> None:
     """
     reviews = ReviewInput(source, reading)
     events = with_progress(model.load().stream(reviews))
-    write_lines((row for event in events for row in as_labelled(event)), sys.stdout.buffer)
+    rows = (replace(row, weak=True) for event in events for row in as_labelled(event))
+    write_lines(rows, sys.stdout.buffer)
     reviews.exit()

@@ -79,7 +79,7 @@ class TopicNames:
         self._by_pieces = {candidate.pieces: candidate for candidate in self.known}
 
     def from_name(self, name: str) -> Candidate:
-        if (index := self._taxonomy.find(name)) is not None:
+        if (index := self._taxonomy.successor(name)) is not None:
             return self.known[index]
         pieces = tuple(tokenize(self._tokenizer, name))
         return Candidate(topic_key(name), pieces, None, DEFAULT_POLARITIES)

@@ -3,7 +3,7 @@ import torch
 from safetensors.torch import load_file
 
 from export import gate, int8
-from export.commands.export import GATE_REVIEWS
+from export.checks import GATE_REVIEWS
 from export.weights import quantize
 from insightnet import InsightNet, InsightNetError
 from insightnet.model.bundle import DEFAULT_BUNDLE, WEIGHTS

@@ -5,7 +5,7 @@ import pytest
 import torch
 from msgspec.structs import replace
 
-from export.commands.export import GATE_REVIEWS
+from export.checks import GATE_REVIEWS
 from export.training.examples import build_examples
 from export.training.losses import labelled_loss
 from export.training.narrowing import narrow

@@ -5,7 +5,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from export.commands.export import GATE_REVIEWS
+from export.checks import GATE_REVIEWS
 from export.training import run
 from export.training.batches import Schedule, plan_batches
 from export.training.examples import build_examples

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from export.commands.export import GATE_REVIEWS
+from export.checks import GATE_REVIEWS
 from insightnet import InsightNet, InvalidReviewError
 from insightnet.labelled import load_labelled
 from insightnet.model.cpu import CpuNetwork

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from rich.console import Console
 
-from export.commands.export import GATE_REVIEWS
+from export.checks import GATE_REVIEWS
 from insightnet.cli import COMMANDS, main
 from insightnet.cli.display import show_event
 

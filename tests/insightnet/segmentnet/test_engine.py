@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from export.commands.export import GATE_REVIEWS
+from export.checks import GATE_REVIEWS
 from insightnet import InsightNet, InsightNetError
 from insightnet.labelled import load_labelled
 from insightnet.scoring import evaluate
