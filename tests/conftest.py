@@ -1,10 +1,13 @@
+import shutil
 import subprocess
 import sys
 
 import pytest
 from hypothesis import settings
+from msgspec.structs import replace
 
 from insightnet import InsightNet
+from insightnet.model.bundle import seal_bundle
 from tools.local_site import local_site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -14,6 +17,15 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def net():
     return InsightNet()
+
+
+@pytest.fixture(scope="session")
+def timid_bundle(net, tmp_path_factory):
+    """The shipped model, reporting only what it is very sure of."""
+    folder = shutil.copytree(net.bundle.folder, tmp_path_factory.mktemp("timid") / "bundle")
+    manifest = net.bundle.manifest
+    seal_bundle(folder, replace(manifest, thresholds=replace(manifest.thresholds, insight=0.9)))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -33,6 +33,16 @@ def test_an_export_that_costs_accuracy_writes_nothing(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_bundle_that_scores_below_the_current_one_is_refused(cli, tmp_path, timid_bundle):
+    labelled = tmp_path / "labelled.jsonl"
+    labelled.write_text("".join(GATE_REVIEWS.read_text().splitlines(keepends=True)[:30]))
+    arguments = ("export", timid_bundle, "--out", tmp_path / "out", "--labelled", labelled)
+    assert "--allow-worse" in cli(*arguments, status=1).stderr
+    assert not (tmp_path / "out").exists()
+    cli(*arguments, "--allow-worse")
+    assert InsightNet(tmp_path / "out").analyze("The zipper broke.")[0].insights
+
+
 def test_another_folder_is_not_written_over(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(InsightNetError, match="something other than a serving bundle"):
