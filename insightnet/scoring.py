@@ -177,7 +177,7 @@ def score(
             {(i.l3, i.polarity) for i in found.insights if i.status == "new"},
         )
         scores.coverage.add(bool(review.insights), bool(found.insights))
-        if review.located and review.general is not None:
+        if review.located:
             _score_sentiment(scores, review, found)
         if review.complaint is not None:
             scores.complaints.add(review.complaint, found.complaint)
