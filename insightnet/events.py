@@ -1,10 +1,12 @@
 """The insight event: a review, what was found in it, and which version of it this is."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from insightnet.review import EPOCH, Review
 from insightnet.segmentation import FIELDS, Field
@@ -16,6 +18,7 @@ NO_TEXT: dict[str, Any] = {"metadata": {}} | dict.fromkeys(FIELDS)
 
 Status = Literal["known", "subtopic", "new"]
 Addressee = Literal["maker", "buyers"]
+Origin = Literal["model", "correction"]
 
 
 class Verbatim(msgspec.Struct, frozen=True):
@@ -25,7 +28,7 @@ class Verbatim(msgspec.Struct, frozen=True):
     start: int
     end: int
     text: str | None
-    """Null only where the worker is set to leave out text."""
+    """Null in a correction, and where the worker is set to leave out text."""
 
 
 class Suggestion(Verbatim, frozen=True):
@@ -102,6 +105,9 @@ class InsightEvent(Review, frozen=True, kw_only=True):
     """Whether the text was left unread, because the model doesn't serve its language."""
     truncated: bool = False
     """Whether spans were left out to fit Kafka's message limit. Topics never are."""
+    origin: Origin = "model"
+    """A correction has an analyst's insights and no text. It stands in for the model's event for
+    as long as their `text_digest` is equal and the review is not deleted."""
 
     def to_dict(self) -> dict[str, Any]:
         """The event as plain JSON values."""
@@ -138,6 +144,14 @@ def build_event(
         text_digest=digest([text or "" for text in review.fields.values()]),
         **msgspec.structs.asdict(findings),
     )
+
+
+def without_quotes(insights: Iterable[Insight]) -> list[Insight]:
+    """The spans stay, and their text goes."""
+    return [
+        replace(insight, verbatims=[replace(quote, text=None) for quote in insight.verbatims])
+        for insight in insights
+    ]
 
 
 def digest(value: object) -> str:

@@ -4,9 +4,11 @@ from typing import Any
 
 import msgspec
 
+from insightnet.corrections import Correction
 from insightnet.events import InsightEvent
 from insightnet.review import MAX_ID_CHARS, Review
 from streams import dead_letters
+from streams.alerts.records import Alert
 from streams.count.tallies import WindowCounts
 from streams.infer.encoding import FIXED_HEADERS
 from streams.settings import TopicSettings
@@ -14,7 +16,13 @@ from streams.settings import TopicSettings
 Json = dict[str, Any]
 
 CONTRACT_VERSION = "1"
-_TYPES = {"review": Review, "insight-event": InsightEvent, "window-counts": WindowCounts}
+_TYPES = {
+    "review": Review,
+    "insight-event": InsightEvent,
+    "window-counts": WindowCounts,
+    "correction": Correction,
+    "alert": Alert,
+}
 
 # What `to_review` takes beyond the Review type, which is what it gives.
 _ID = {"type": ["string", "integer"], "minLength": 1, "maxLength": MAX_ID_CHARS}
@@ -72,8 +80,13 @@ def _asyncapi() -> Json:
         topics.counts_topic: _message(
             WindowCounts, "A JSON array of product, window and start. The topic is compacted."
         ),
+        topics.corrections_topic: _message(
+            Correction, "A JSON array of product and review. The topic is compacted."
+        ),
+        topics.alerts_topic: _message(Alert, "The product's id."),
         topics.dead_letters_topic: _message(None, "The original key.", letter_headers),
     }
+    inputs = (topics.reviews_topic, topics.corrections_topic)
     return {
         "asyncapi": "3.0.0",
         "info": {"title": "InsightNet", "version": CONTRACT_VERSION},
@@ -84,7 +97,7 @@ def _asyncapi() -> Json:
         },
         "operations": {
             topic: {
-                "action": "receive" if topic == topics.reviews_topic else "send",
+                "action": "receive" if topic in inputs else "send",
                 "channel": {"$ref": f"#/channels/{topic}"},
             }
             for topic in channels

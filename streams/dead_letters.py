@@ -30,7 +30,11 @@ REASONS = {
     "inference_failed": "The model raised an error on this review, and on no other.",
     "invalid_event": "A record in the insights topic is not an insight event.",
     "misplaced_event": "An insight event is not in its product's partition.",
+    "invalid_correction": "A record in the corrections topic is not a correction.",
 }
+
+for _reason in REASONS:
+    metrics.DEAD_LETTERS.labels(_reason)  # A series that starts at 1 would show no increase.
 
 HEADERS = {
     "reason": "Why the record was refused.",

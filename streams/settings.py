@@ -1,7 +1,8 @@
 """Every setting of the stream. Each field is a flag and an INSIGHTNET_* variable."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any, Self
 
 import click
 
@@ -57,7 +58,10 @@ class TopicSettings:
     insights_topic: str = setting("insights", "The topic of insight events.")
     counts_topic: str = setting("topic-counts", "The topic of windowed counts.")
     dead_letters_topic: str = setting("dead-letters", "The topic of refused records.")
-    group: str = setting("insightnet", "Consumer groups are GROUP-infer and GROUP-count.")
+    corrections_topic: str = setting("corrections", "The topic of analysts' corrections.")
+    alerts_topic: str = setting("alerts", "The topic of alerts.")
+    rollouts_topic: str = setting("", "The topic of model rollouts. By default GROUP-rollouts.")
+    group: str = setting("insightnet", "The consumer groups' prefix, as in GROUP-infer.")
     partitions: int | None = setting(
         None, "Partitions of new topics. By default as the existing ones, else 6.", type=POSITIVE
     )
@@ -65,13 +69,15 @@ class TopicSettings:
         None, "Replicas of new topics. By default 3, or all brokers if fewer.", type=POSITIVE
     )
     retention_days: int = setting(
-        30, "How long new insights and dead-letters topics keep records; -1 for ever.", type=int
+        30, "Retention of new insights, alerts and dead-letters topics; -1 for ever.", type=int
     )
     reviews_retention_days: int = setting(
         -1, "The same for a new reviews topic, which is what `reprocess` reads.", type=int
     )
 
     def __post_init__(self) -> None:
+        # Two deployments on one cluster must never follow each other's rollouts.
+        object.__setattr__(self, "rollouts_topic", self.rollouts_topic or f"{self.group}-rollouts")
         if len(set(self.names)) < len(self.names):
             raise InsightNetError("each topic needs a name of its own")
         if not all(d == -1 or d > 0 for d in (self.retention_days, self.reviews_retention_days)):
@@ -84,7 +90,14 @@ class TopicSettings:
     @property
     def names(self) -> tuple[str, ...]:
         outputs = (self.insights_topic, self.counts_topic, self.dead_letters_topic)
-        return (self.reviews_topic, *outputs, self.changelog_topic)
+        features = (self.corrections_topic, self.alerts_topic, self.rollouts_topic)
+        return (self.reviews_topic, *outputs, self.changelog_topic, *features)
+
+    def prefixed(self, prefix: str) -> Self:
+        """Topics and groups of their own, for a run that shares a cluster."""
+        named = [field.name for field in fields(self) if field.name.endswith(("_topic", "group"))]
+        changes: dict[str, Any] = {name: prefix + getattr(self, name) for name in named}
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)
@@ -109,7 +122,7 @@ class InferSettings:
     generation: int | None = setting(
         None,
         "Of two results for one record, the higher generation's counts. By default the bundle's "
-        "export time in a worker, and the present time in `reprocess`.",
+        "export time or the rollout's in a worker, and the present time in `reprocess`.",
         type=click.IntRange(0, MAX_GENERATION),
     )
     batch_size: int = setting(256, "The most reviews in a micro-batch.", type=POSITIVE)
@@ -121,6 +134,17 @@ class InferSettings:
 @dataclass(frozen=True)
 class CountSettings:
     windows: str = setting("1h,1d,1w", "Window sizes, in minutes (m), h, d or w.")
+    alerts: bool = setting(True, "Emit an alert when a topic's negative share jumps.")
+    alert_max_age_hours: int = setting(
+        72, "Older reviews are history, and set off no alert.", type=POSITIVE
+    )
+    alert_settle_seconds: int = setting(
+        30,
+        "How long a product's alerts wait after an older review of it has come in.",
+        type=click.IntRange(min=0),
+    )
+    alert_webhook: str | None = setting(None, "A URL to post each alert to.", secret=True)
+    alert_webhook_file: Path | None = setting(None, "The same, in a file.", type=EXISTING_FILE)
 
 
 @dataclass(frozen=True)
@@ -132,7 +156,7 @@ class WorkerSettings:
         type=_one_of("earliest", "latest"),
     )
     state_dir: Path = setting(
-        Path("insightnet-state"), "Where the counter keeps its RocksDB.", type=FOLDER
+        Path("insightnet-state"), "Where counts and copies of bundles are kept.", type=FOLDER
     )
     http_host: str = setting("127.0.0.1", "The address for /metrics, /healthz and /readyz.")
     http_port: int = setting(9464, "Their port; 0 takes a free one.", type=click.IntRange(0, 65535))

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
-from insightnet.events import InsightEvent
-from insightnet.taxonomy import Polarity
+from insightnet.corrections import stands
+from insightnet.events import InsightEvent, Origin
+from insightnet.taxonomy import Polarity, Taxonomy
 
 STATE_FORMAT = 1
-
-Origin = Literal["model", "correction"]
 
 
 class Mention(NamedTuple):
@@ -39,6 +39,12 @@ class Contribution(msgspec.Struct, frozen=True, array_like=True):
     text_digest: str
     complaint: bool
     mentions: tuple[Mention, ...]
+    # Alerts need the rest. Rows may lack them, and a reader that doesn't know them skips them.
+    model: str = ""
+    is_dated: bool = False
+    """Whether `time` is the review's own."""
+    offset: int | None = None
+    """Where the event is in its partition of the insights topic."""
 
     @property
     def changelog_key(self) -> bytes:
@@ -50,7 +56,9 @@ Versions = Mapping[Origin, Contribution]
 """A review's highest-ranked contribution of each origin."""
 
 
-def contribution_of(event: InsightEvent, fallback_time: int) -> Contribution:
+def contribution_of(
+    event: InsightEvent, fallback_time: int, offset: int | None = None
+) -> Contribution:
     time = event.created_at or (event.source and event.source.timestamp)
     mentions = (
         Mention(i.topic_id, i.l1, i.l2, i.l3, i.status == "new", i.polarity) for i in event.insights
@@ -59,13 +67,16 @@ def contribution_of(event: InsightEvent, fallback_time: int) -> Contribution:
         format=1,
         product_id=event.product_id,
         review_id=event.review_id,
-        origin="model",
+        origin=event.origin,
         rank=event.rank,
         deleted=event.deleted,
         time=int(time.timestamp()) if time else fallback_time,
         text_digest=event.text_digest,
         complaint=event.complaint,
         mentions=tuple(dict.fromkeys(mentions)),
+        model=event.model,
+        is_dated=event.created_at is not None,
+        offset=offset,
     )
 
 
@@ -79,6 +90,22 @@ def counted(versions: Versions) -> Contribution | None:
     scored, corrected = versions.get("model"), versions.get("correction")
     if scored is None or scored.deleted:
         return None
-    if corrected and corrected.text_digest == scored.text_digest:
-        return msgspec.structs.replace(corrected, time=scored.time)
+    if corrected and stands(corrected, scored):
+        findings = {"mentions": corrected.mentions, "complaint": corrected.complaint}
+        return replace(scored, origin="correction", **findings)
     return scored
+
+
+def renamed(mention: Mention, taxonomy: Taxonomy | None) -> Mention:
+    """The mention under its topic's name and place in `taxonomy`, or as it is if it has none."""
+    if taxonomy is None or (index := taxonomy.successor(mention.l3, mention.topic_id)) is None:
+        return mention
+    topic = taxonomy.topics[index]
+    return Mention(topic.id or None, topic.l1, topic.l2, topic.l3, False, mention.polarity)
+
+
+def in_taxonomy(contribution: Contribution, taxonomy: Taxonomy | None) -> Contribution:
+    """Follows renames and merges. Store what an event gave, so that a rollback can undo this."""
+    mentions = tuple(dict.fromkeys(renamed(m, taxonomy) for m in contribution.mentions))
+    is_same = mentions == contribution.mentions
+    return contribution if is_same else replace(contribution, mentions=mentions)

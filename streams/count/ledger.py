@@ -15,7 +15,8 @@ from typing import Any
 import msgspec
 from rocksdict import BlockBasedIndexType, BlockBasedOptions, Cache, Options, Rdict, WriteBatch
 
-from streams.count.contributions import Contribution, Origin, counted, outranks
+from insightnet.events import Origin
+from streams.count.contributions import Contribution, counted, outranks
 from streams.count.tallies import NEW, Cell, cells, window_counts
 from streams.count.windows import WindowSize, parse_key, window_key
 

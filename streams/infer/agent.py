@@ -15,6 +15,7 @@ from streams.kafka.connection import RETRY_SECONDS
 from streams.kafka.records import Record
 from streams.kafka.sender import Sender
 from streams.monitoring import metrics
+from streams.monitoring.delivered import count_delivered
 from streams.settings import InferSettings, TopicSettings
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ class InferAgent:
         with timed(metrics.observe_stage, "send"):
             topic, with_text = self._topics.insights_topic, self._settings.event_text
             await self._sender.send([to_record(topic, e, with_text=with_text) for e in events])
-        _count_delivered(events)
+        count_delivered(events)
         paired = zip(records, outcomes, strict=True)
         return [
             (record, error) for record, error in paired if isinstance(error, InvalidReviewError)
@@ -57,11 +58,3 @@ class InferAgent:
                 log.warning("waiting for the schema registry", extra={"cause": str(outage)})
             self.outage_at = time.monotonic()
             await asyncio.sleep(RETRY_SECONDS)
-
-
-def _count_delivered(events: list[InsightEvent]) -> None:
-    metrics.REVIEWS.inc(len(events))
-    metrics.observe_end_to_end("infer", events)
-    for event in events:
-        for insight in event.insights:
-            metrics.INSIGHTS.labels(insight.status, insight.polarity).inc()

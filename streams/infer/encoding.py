@@ -5,7 +5,7 @@ from collections.abc import Callable
 import msgspec
 from msgspec.structs import replace
 
-from insightnet.events import NO_TEXT, InsightEvent
+from insightnet.events import NO_TEXT, InsightEvent, without_quotes
 from streams.kafka.connection import MAX_MESSAGE_BYTES
 from streams.kafka.records import Outgoing
 
@@ -40,10 +40,7 @@ def _without_text(event: InsightEvent) -> InsightEvent:
     return replace(
         event,
         **NO_TEXT,
-        insights=[
-            replace(insight, verbatims=[replace(quote, text=None) for quote in insight.verbatims])
-            for insight in event.insights
-        ],
+        insights=without_quotes(event.insights),
         suggestions=[replace(suggestion, text=None) for suggestion in event.suggestions],
     )
 

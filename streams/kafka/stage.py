@@ -51,6 +51,7 @@ class Stage:
         self._membership = membership
         self._on_assignment = on_assignment
         self._batcher = Batcher(handle, self._mark_done, limits)
+        metrics.BATCH_LIMIT.labels(role).set(limits.records)
         self._uncommitted: dict[TP, int] = {}
         self._committing = asyncio.Lock()
         self._accepting = True

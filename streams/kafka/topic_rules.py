@@ -29,6 +29,9 @@ def wanted_configs(topics: TopicSettings) -> dict[str, dict[str, str]]:
         topics.dead_letters_topic: kept_for(topics.retention_days),
         topics.counts_topic: compacted,
         topics.changelog_topic: compacted,
+        topics.corrections_topic: compacted,
+        topics.alerts_topic: kept_for(topics.retention_days),
+        topics.rollouts_topic: compacted,
     }
 
 
@@ -68,7 +71,7 @@ def differences(
 ) -> Iterator[dict[str, Any]]:
     wanted_retention = wanted_configs(topics)[name].get("retention.ms")
     for what, wanted, found in (
-        ("partitions", topics.partitions, layout.partitions),
+        ("partitions", name != topics.rollouts_topic and topics.partitions, layout.partitions),
         ("replication", topics.replication, layout.replication),
         ("retention.ms", wanted_retention, config.get("retention.ms")),
     ):

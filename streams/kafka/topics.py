@@ -86,8 +86,9 @@ async def _create(
     replication = topics.replication or min(DEFAULT_REPLICATION, len(brokers))
     durable = {"min.insync.replicas": "2"} if replication >= 3 else {}
     configs = wanted_configs(topics)
+    sizes = dict.fromkeys(missing, partitions) | {topics.rollouts_topic: 1}
     requests = [
-        NewTopic(name, partitions, replication, topic_configs=configs[name] | durable)
+        NewTopic(name, sizes[name], replication, topic_configs=configs[name] | durable)
         for name in missing
     ]
     response = await admin.create_topics(requests, validate_only=dry_run)

@@ -19,8 +19,8 @@ class Site:
         self.folder = folder
         self.client = OutsideClient(broker)
         self.prefix = prefix = uuid.uuid4().hex[:8]
-        names = {n: f"{prefix}-{n}" for n in ("reviews", "insights", "counts", "dead_letters")}
-        settings = {f"{name}_topic": topic for name, topic in names.items()} | {"group": prefix}
+        names = ("reviews", "insights", "counts", "dead_letters", "corrections", "alerts")
+        settings = {f"{name}_topic": f"{prefix}-{name}" for name in names} | {"group": prefix}
         self.topics = TopicSettings(**settings)
         self.flags = ["--broker", broker]
         self.flags += [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]

@@ -25,9 +25,17 @@ def config_of(admin, name):
 def test_topics_are_created_as_set(kafka_site, admin):
     kafka_site.start("--partitions", 3, "--retention-days", 2, "--reviews-retention-days", 9)
     topics = kafka_site.topics
-    assert {len(kafka_site.client.ends(name)) for name in topics.names} == {3}
+    assert [len(kafka_site.client.ends(name)) for name in topics.names] == [3] * 7 + [1]
     policies = [config_of(admin, name)["cleanup.policy"] for name in topics.names]
-    assert policies == ["delete", "delete", "compact", "delete", "compact"]
+    assert policies == [
+        "delete",
+        "delete",
+        "compact",
+        "delete",
+        *["compact"] * 2,
+        "delete",
+        "compact",
+    ]
     kept = (topics.reviews_topic, topics.insights_topic, topics.dead_letters_topic)
     assert [int(config_of(admin, name)["retention.ms"]) / 86_400_000 for name in kept] == [9, 2, 2]
 

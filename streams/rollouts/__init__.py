@@ -1,0 +1,1 @@
+"""Which model the workers serve, and how they change it while they run."""
