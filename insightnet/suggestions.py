@@ -3,11 +3,11 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from insightnet.detectors.wording import AXES, Wording, has_filler_list, wording
+from insightnet.detectors.wording import Wording, has_filler_list, wording
 from insightnet.events import Addressee, InsightEvent
 from insightnet.model.similarity import PhraseVectors
 from insightnet.model.windows import Floats
@@ -19,6 +19,7 @@ ALIKE_WITH_FILLER = 0.85
 MAX_COMPARED_GROUPS = 4096
 """Keeps the time linear. Common wordings come first, and a later group takes only its own."""
 _STEM_CHARS = 5
+_ADDRESSEES = (None, *get_args(Addressee))
 
 
 class Request(NamedTuple):
@@ -59,16 +60,12 @@ def rank_requests(requests: Iterable[Request], vectors: PhraseVectors) -> list[R
     """Puts each of a product's requests in one group, whatever their order.
 
     The groups that most reviews are in come first, and the vague ones last. A group has one
-    language and one addressee.
+    language and one addressee; a request whose addressee is unknown may join any.
     """
-    kinds: dict[tuple[str, Addressee | None], list[Request]] = defaultdict(list)
+    languages: dict[str, list[Request]] = defaultdict(list)
     for request in requests:
-        kinds[request.language or "en", request.addressee].append(request)
-    groups = [
-        group
-        for (language, _), of_a_kind in kinds.items()
-        for group in _groups(of_a_kind, language, vectors)
-    ]
+        languages[request.language or "en"].append(request)
+    groups = [g for language, its in languages.items() for g in _groups(its, language, vectors)]
     return sorted(
         groups, key=lambda g: (g.vague, -g.reviews, -g.requests[0].confidence, str(g.requests[0]))
     )
@@ -78,13 +75,14 @@ def _groups(
     requests: list[Request], language: str, vectors: PhraseVectors
 ) -> Iterator[RequestGroup]:
     worded: dict[Wording, list[Request]] = defaultdict(list)
-    unworded: dict[str | None, list[Request]] = defaultdict(list)
+    unworded: dict[tuple[str | None, Addressee | None], list[Request]] = defaultdict(list)
     for request in sorted(requests, key=lambda request: (-request.confidence, str(request))):
         if (said := wording(request.text or "", language)).subject:
-            worded[said].append(request)
+            choices = (*said.choices, _ADDRESSEES.index(request.addressee))
+            worded[Wording(said.subject, choices)].append(request)
         else:
-            unworded[request.topic].append(request)
-    for topic, members in unworded.items():
+            unworded[request.topic, request.addressee].append(request)
+    for (topic, _), members in unworded.items():
         yield _group(members, language, vague=topic is None)
     if not worded:
         return
@@ -121,7 +119,7 @@ def _clusters(
     size = min(len(points), MAX_COMPARED_GROUPS)
     means = np.zeros((size, points.shape[1]), np.float32)
     members = np.zeros(size, np.float32)
-    choices = np.zeros((size, AXES), np.int64)
+    choices = np.zeros((size, len(wordings[0].choices)), np.int64)
     clusters: list[list[int]] = []
     for index, (said, point) in enumerate(zip(wordings, points, strict=True)):
         nearness = means[: len(clusters)] @ point
@@ -145,7 +143,7 @@ def _group(requests: list[Request], language: str, *, vague: bool) -> RequestGro
         reviews=len({request.review_id for request in requests}),
         quote=next((request.text for request in requests if request.text), None),
         topic=topics.most_common(1)[0][0] if topics else None,
-        addressee=requests[0].addressee,
+        addressee=next((request.addressee for request in requests if request.addressee), None),
         language=language,
         vague=vague,
         requests=requests,

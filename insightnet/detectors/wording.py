@@ -82,7 +82,6 @@ _LESS = """avoid cut decrease delete deleting disable ditch dont eliminate fewer
     eliminar eliminen menos quitar quiten sin entfernen kein keine nicht ohne weniger enlever moins
     ne pas sans supprimer supprimez bỏ bớt đừng giảm không xóa xoá"""
 
-AXES = len(_ALTERNATIVES) + 1
 _WORD = re.compile(r"[^\W_]+")
 _MARKS = re.compile("['’\u0300-\u036f]")
 _FILLERS = {language: frozenset(words.split()) for language, words in _FILLER.items()}
@@ -99,7 +98,7 @@ class Wording(NamedTuple):
     subject: tuple[str, ...]
     """The words that say what is wanted, sorted. There are none in "please fix it"."""
     choices: tuple[int, ...]
-    """The alternative named on each of the AXES, or 0. "A size up" is not "a size down"."""
+    """The alternative named on each axis, or 0. "A size up" is not "a size down"."""
 
 
 def has_filler_list(language: str) -> bool:
@@ -108,7 +107,7 @@ def has_filler_list(language: str) -> bool:
 
 def wording(text: str, language: str) -> Wording:
     words = _words(text, language)
-    choices = [0] * AXES
+    choices = [0] * (len(_ALTERNATIVES) + 1)  # The last is for more or less.
     for word in reversed(words):  # The first counts: "smaller, as the bigger one is too heavy".
         if word in _CHOICES:
             axis, choice = _CHOICES[word]

@@ -101,8 +101,8 @@ def test_each_request_is_in_one_group_whatever_the_order(vectors, requests, rand
     groups = rank_requests(requests, vectors)
     assert sorted(str(r) for g in groups for r in g.requests) == sorted(map(str, requests))
     for group in groups:
-        kinds = {(r.language or "en", r.addressee) for r in group.requests}
-        assert kinds == {(group.language, group.addressee)}
+        assert {r.language or "en" for r in group.requests} == {group.language}
+        assert {r.addressee for r in group.requests} <= {group.addressee, None}
     assert rank_requests(random.sample(requests, len(requests)), vectors) == groups
 
 

@@ -1,0 +1,1 @@
+"""Trains a complaint or suggestion detector on a two-class file."""
