@@ -2,21 +2,26 @@
 
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, snapshot_download
+from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 
 from insightnet.errors import InsightNetError
 
 
 def model_files(name: str, *files: str) -> list[Path]:
-    """A hub model is downloaded once, and then read from the hub's cache."""
+    """A hub model is downloaded once, and then read from the hub's cache with no network."""
     if (folder := Path(name)).is_dir():
         if missing := [file for file in files if not (folder / file).is_file()]:
             raise InsightNetError(f"the model {name} has no {missing[0]}")
         return [folder / file for file in files]
     try:
-        return [Path(hf_hub_download(name, file)) for file in files]
+        return [Path(_cached(name, file) or hf_hub_download(name, file)) for file in files]
     except (OSError, ValueError) as error:
         raise InsightNetError(f"can't fetch the model {name}: {error}") from error
+
+
+def _cached(name: str, file: str) -> str | None:
+    found = try_to_load_from_cache(name, file)
+    return found if isinstance(found, str) else None
 
 
 def model_folder(name: str) -> Path:

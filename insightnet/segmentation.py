@@ -1,14 +1,20 @@
 """Splits a review into segments that each hold about one opinion (InsightNet, appendix B.1).
 
 Sentences end at `. ! ?`, a line break, "but" or "however". They split into phrases at `, ; &`, a
-dash or "and", unless a phrase would be left with two words or fewer.
+dash or "and", unless a phrase would be left with two words or fewer. Other languages have
+their own words for these, in `languages/grammars.py`.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from insightnet.markup import strip_markup
+from insightnet.languages.codes import ENGLISH
+from insightnet.languages.grammars import EMOJI as EMOJI
+from insightnet.languages.grammars import Grammar, grammar_of
+from insightnet.markup import PlainText, strip_markup
 from insightnet.taxonomy import Polarity
 
 Field = Literal["title", "text", "pros", "cons"]
@@ -16,40 +22,17 @@ FIELDS: tuple[Field, ...] = ("title", "text", "pros", "cons")
 FIELD_POLARITY: dict[Field, Polarity] = {"pros": "positive", "cons": "negative"}
 """The fields that are lists of opinions, all of one polarity."""
 
-MIN_PHRASE_WORDS = 3
-MAX_SEGMENT_CHARS = 400
-"""Text with no punctuation at all is wrapped at this width, so that any segment fits the model."""
-
-EMOJI = "\u2600-\u27bf\u2b50\U0001f300-\U0001faff"
-
-# Punctuation inside these ends nothing.
+# Punctuation inside these ends nothing, in any language.
 _UNBROKEN = r"""
     (?:https?://|www\.)\S*[^\s.,!?;:)"']
   | @[\w-]+(?:\.[\w-]+)+
   | (?<=\w)(?-i:\.(?:com|org|net|edu|gov|io|co\.uk|pdf|jpg|png|exe|mp3))\b
   | (?<=\d)[.,](?=\d) | (?<![^\s$(])\.(?=\d)
-  | \b(?:mrs?|dr|vs|approx|esp|incl|e\.g|i\.e)\.(?!\.)
-  | \bno\.(?=\ ?\d)
-  | (?: (?<![a-z])(?:etc|oz|fl|lbs?|ft|sq|qt|pkg|hrs?|mins?|yrs?|mos?|inc|ltd|jr|st)
-      | (?<=\d)\ ?in ) \.(?=,|\ (?-i:[a-z\d(]))
-  | \b(?:[a-z]\.){1,5}[a-z]\b(?:\.(?=,|\ (?-i:[a-z\d(])))?
-  | \b(?:nothing|anything|everything|all)\ but\b
   | (?<=\w)&(?=\w)
 """
-_BOUNDARY = re.compile(
-    rf"""(?P<unbroken>{_UNBROKEN})
-      | (?P<sentence>
-            [.!?…。！？]+(?:["'”’)\]]+(?!\w))? | [\n\r\v\f\x85\u2028\u2029•]+
-          | \b(?:but|however)\b
-          | (?<=[{EMOJI}\ufe0f])\ ?(?=(?-i:[A-Z]))
-        )
-      | (?P<phrase>[,;&—] | \band\b | (?<=\ )[-–]+(?=\ )(?!\ \d) | --+)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_LEADING_FILLER = re.compile(r"(?:[\s,;&]|[-*–—]+(?=\s)|and\b)*", re.IGNORECASE)
 _CONTENT = re.compile(rf"[^\W_]|[{EMOJI}]|:-?[()]")
 _CLOSING_MARK = re.compile(r"\s*([.!?,;])")
-_CONJUNCTION = re.compile(r"\b(?:but|however|and)\b", re.IGNORECASE)
+_LETTER_WITH_MARKS = re.compile(r"(?s).[\u0300-\u036f]{0,8}")
 
 
 class Segment(NamedTuple):
@@ -67,44 +50,80 @@ class Segment(NamedTuple):
         return self.reading.removeprefix(f"{self.field}: ")
 
 
-def segment_fields(fields: Mapping[Field, str | None]) -> list[Segment]:
-    return [found for field in FIELDS for found in segment(fields.get(field) or "", field)]
+class _Rules(NamedTuple):
+    grammar: Grammar
+    boundary: re.Pattern[str]
+    leading_filler: re.Pattern[str]
+    conjunction: re.Pattern[str]
 
 
-def segment(source: str, field: Field = "text") -> list[Segment]:
+@lru_cache(32)
+def _rules(grammar: Grammar) -> _Rules:
+    patterns = (
+        rf"""(?P<unbroken>{_UNBROKEN} | {grammar.unbroken})
+          | (?P<sentence>
+                [.!?…。！？]+(?:["'”’)\]]+(?!\w))? | [\n\r\v\f\x85\u2028\u2029•]+
+              | \b(?:{grammar.contrast})\b | {grammar.sentence_end}
+            )
+          | (?P<phrase>
+                [,;&—{grammar.commas}] | \b(?:{grammar.addition})\b
+              | (?<=\ )[-–]+(?=\ )(?!\ \d) | --+
+            )""",
+        rf"(?:[\s,;&]|[-*–—]+(?=\s)|(?:{grammar.addition})\b)*",
+        rf"\b(?:{grammar.contrast}|{grammar.addition})\b",
+    )
+    return _Rules(grammar, *(re.compile(p, re.IGNORECASE | re.VERBOSE) for p in patterns))
+
+
+def segment_fields(fields: Mapping[Field, str | None], language: str = ENGLISH) -> list[Segment]:
+    return [s for field in FIELDS for s in segment(fields.get(field) or "", field, language)]
+
+
+def segment(source: str, field: Field = "text", language: str = ENGLISH) -> list[Segment]:
     """Returns ordered, disjoint, non-empty segments, in time linear in the length of `source`."""
-    text, starts, ends = strip_markup(source)
+    rules, plain = _rules(grammar_of(language)), strip_markup(source)
+    text, starts, ends = plain if language == ENGLISH else _composed(plain)
     # Pros and cons are lists: "light, cheap" is two opinions, and the field is their context.
     is_list = field in FIELD_POLARITY
     label = f"{field}: " if is_list else ""
     segments = []
     previous_end = 0
-    for start, end in _phrases(text, 1 if is_list else MIN_PHRASE_WORDS):
-        conjunction = _CONJUNCTION.search(text, previous_end, start)
+    for start, end in _phrases(text, rules, 1 if is_list else rules.grammar.min_phrase_words):
+        conjunction = rules.conjunction.search(text, previous_end, start)
         mark = _CLOSING_MARK.match(text, end)
         opening = f"{conjunction[0]} " if conjunction else ""
-        closing = mark[1] if mark else "" if _joins_next(text, end) else "."
+        joins_next = text.startswith(" ", end) and rules.conjunction.match(text, end + 1)
+        closing = mark[1] if mark else "" if joins_next else "."
         reading = f"{label}{opening}{text[start:end]}{closing}"
         segments.append(Segment(field, starts[start], ends[end - 1], reading))
         previous_end = end
     return segments
 
 
-def _joins_next(text: str, end: int) -> bool:
-    return text.startswith(" ", end) and _CONJUNCTION.match(text, end + 1) is not None
+def _composed(plain: PlainText) -> PlainText:
+    """Joins letters with their accents, which would otherwise end a word: "va" in "vải"."""
+    if unicodedata.is_normalized("NFC", plain.text):
+        return plain
+    placed = [
+        (character, plain.starts[letter.start()], plain.ends[letter.end() - 1])
+        for letter in _LETTER_WITH_MARKS.finditer(plain.text)
+        for character in unicodedata.normalize("NFC", letter[0])[:1]
+    ]
+    characters, starts, ends = zip(*placed, strict=True)
+    return PlainText("".join(characters), starts, ends)
 
 
-def _phrases(text: str, min_words: int) -> Iterator[tuple[int, int]]:
-    for clauses in _sentences(text):
+def _phrases(text: str, rules: _Rules, min_words: int) -> Iterator[tuple[int, int]]:
+    for clauses in _sentences(text, rules.boundary):
         for start, end in _merge_short(text, clauses, min_words):
-            yield from _wrap(text, start, end)
+            yield from _wrap(text, start, end, rules)
 
 
-def _sentences(text: str) -> Iterator[list[tuple[int, int]]]:
+def _sentences(text: str, boundaries: re.Pattern[str]) -> Iterator[list[tuple[int, int]]]:
     """Yields each sentence as the spans between its phrase delimiters."""
     clauses = []
     start = 0
-    for boundary in _BOUNDARY.finditer(text):
+    for boundary in boundaries.finditer(text):
         if boundary.lastgroup == "unbroken":
             continue
         clauses.append((start, boundary.start()))
@@ -134,15 +153,16 @@ def _merge_short(
     return phrases
 
 
-def _wrap(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _wrap(text: str, start: int, end: int, rules: _Rules) -> Iterator[tuple[int, int]]:
     """Trims a phrase, breaks it at spaces if it is too long, and drops bare punctuation."""
     while start < end:
-        if filler := _LEADING_FILLER.match(text, start, end):
+        if filler := rules.leading_filler.match(text, start, end):
             start = filler.end()
         stop = end
-        if end - start > MAX_SEGMENT_CHARS:
-            space = text.rfind(" ", start + 1, start + MAX_SEGMENT_CHARS)
-            stop = space if space > 0 else start + MAX_SEGMENT_CHARS
+        if end - start > rules.grammar.max_chars:
+            limit = min(start + rules.grammar.max_chars, end - rules.grammar.min_last_chars)
+            space = text.rfind(" ", start + 1, limit)
+            stop = space if space > 0 else limit
         if _CONTENT.search(text, start, stop):
             yield start, start + len(text[start:stop].rstrip())
         start = stop

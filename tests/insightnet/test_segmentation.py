@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from insightnet.languages.grammars import grammar_of
 from insightnet.markup import strip_markup
-from insightnet.segmentation import MAX_SEGMENT_CHARS, segment, segment_fields
+from insightnet.segmentation import segment, segment_fields
 
 
 def spans(text, field="text"):
@@ -86,5 +87,5 @@ def test_segments_are_ordered_trimmed_and_lose_no_word(text):
 def test_long_runs_are_wrapped(unit):
     text = f"start {unit * (200_000 // len(unit))} end"
     found = segment(text)
-    assert max(s.end - s.start for s in found) <= MAX_SEGMENT_CHARS
+    assert max(s.end - s.start for s in found) <= grammar_of("en").max_chars
     assert (found[0].start, found[-1].end) == (0, len(text))

@@ -1,0 +1,1 @@
+"""Reviews in other languages than English: telling the language, and reading them."""
