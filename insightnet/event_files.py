@@ -1,12 +1,14 @@
 """Reads insight events from JSON Lines, as `analyze`, `tail` and `demo --out` write them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from insightnet.corrections import corrected
 from insightnet.errors import InsightNetError
-from insightnet.events import InsightEvent
+from insightnet.events import InsightEvent, Origin
 from insightnet.lines import read_lines
 
 _DECODER = msgspec.json.Decoder(InsightEvent)
@@ -20,16 +22,24 @@ def read_events(path: Path) -> Iterator[InsightEvent]:
 def latest_events(path: Path) -> Iterator[InsightEvent]:
     """The event that counts for each review, in order of product and review id.
 
-    That is the one of highest rank, and the last of equals. A deleted review has none. The whole
-    file is checked, and its winning lines are held, before the first event is given.
+    That is the model's of highest rank, and the last of equals, with an analyst's correction if
+    one stands. A deleted review has none. The whole file is checked, and its winning lines are
+    held, before the first event is given.
     """
-    winners: dict[tuple[str, str], tuple[str, bytes | None]] = {}
+    winners: dict[Origin, dict[tuple[str, str], tuple[str, bytes]]] = defaultdict(dict)
     for number, line in read_lines(path):
         event = _decode(path, number, line)
-        review = event.product_id, event.review_id
-        if review not in winners or event.rank >= winners[review][0]:
-            winners[review] = event.rank, None if event.deleted else line
-    return (_DECODER.decode(won) for review in sorted(winners) if (won := winners[review][1]))
+        review, rivals = (event.product_id, event.review_id), winners[event.origin]
+        if review not in rivals or event.rank >= rivals[review][0]:
+            rivals[review] = event.rank, line
+
+    def counting() -> Iterator[InsightEvent]:
+        for review, (_, line) in sorted(winners["model"].items()):
+            if not (event := _DECODER.decode(line)).deleted:
+                correction = winners["correction"].get(review)
+                yield corrected(event, _DECODER.decode(correction[1]) if correction else None)
+
+    return counting()
 
 
 def _decode(path: Path, number: int, line: bytes) -> InsightEvent:

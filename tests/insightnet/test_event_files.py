@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from insightnet import InsightNetError
+from insightnet.corrections import correct, correction_event, stated_insight
 from insightnet.event_files import latest_events, read_events
-from insightnet.events import Findings, build_event
+from insightnet.events import Findings, Verbatim, build_event
 from insightnet.review import Review
 
 NOTHING = Findings(insights=[], segments=[], complaint=False, suggestions=[])
@@ -43,3 +44,14 @@ def test_names_the_line_that_is_no_event(tmp_path, reader, line):
     (path := tmp_path / "events.jsonl").write_bytes(lines([event()]) + line)
     with pytest.raises(InsightNetError, match="line 3 is not an insight event"):
         list(reader(path))
+
+
+def test_a_correction_counts_while_the_text_is_unchanged(tmp_path):
+    scored = [event(review="kept"), event(review="edited"), event(review="never scored")]
+    added = stated_insight("hinge", "negative", [Verbatim("text", 0, 2, None)], None)
+    corrections = [correction_event(correct(one, [added])) for one in scored]
+    edit = event(review="edited", rank=1)
+    (path := tmp_path / "events.jsonl").write_bytes(lines([*corrections, *scored[:2], edit]))
+    edited, kept = latest_events(path)
+    assert edited == edit
+    assert [(i.l3, i.verbatims[0].text) for i in kept.insights] == [("hinge", "v0")]
