@@ -2,11 +2,11 @@
 
 import codecs
 import csv
-import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import BinaryIO
 
+from insightnet.cells import as_cell
 from insightnet.events import InsightEvent
 from insightnet.markup import strip_markup
 
@@ -29,16 +29,13 @@ COLUMNS = {
 """With their widths in a workbook."""
 SHEET_ROWS = 2**20 - 1
 
-# A spreadsheet may split at semicolons or tabs, and then a cell starts after each of those too.
-_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
-
 
 def write_csv(events: Iterable[InsightEvent], file: BinaryIO) -> None:
     """With the byte order mark that Excel needs to read UTF-8."""
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file))
     writer.writerow(COLUMNS)
     for row in _rows(events):
-        writer.writerow(_FORMULA_START.sub(r"\1'", c) if isinstance(c, str) else c for c in row)
+        writer.writerow(as_cell(c) if isinstance(c, str) else c for c in row)
 
 
 def write_xlsx(events: Iterable[InsightEvent], file: BinaryIO) -> None:

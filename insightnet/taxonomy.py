@@ -1,21 +1,21 @@
 """The three-level tree of topics that a model knows, and its CSV form."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from insightnet.errors import InsightNetError
+from insightnet.taxonomy_sheet import LEVELS as LEVELS
+from insightnet.taxonomy_sheet import Sheet, new_sheet, read_sheet
 
 Polarity = Literal["positive", "negative", "neutral"]
 POLARITIES: tuple[Polarity, ...] = ("positive", "negative", "neutral")
 DEFAULT_POLARITIES: tuple[Polarity, ...] = ("positive", "negative")
 
-LEVELS = ("l1", "l2", "l3")
-_SEPARATORS = ",;\t"
+COLUMNS = (*LEVELS, "polarities", "scope", "keywords", "id", "formerly")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +36,22 @@ class Topic:
         """What a text is compared with: the keywords or, without any, the name and scope."""
         return self.keywords or (f"{self.l3} {self.scope}".strip(),)
 
+    @property
+    def cells(self) -> dict[str, str]:
+        """Its row of a CSV, by column."""
+        texts = (self.l1, self.l2, self.l3, joined(self.polarities), self.scope)
+        texts_and_lists = (*texts, joined(self.keywords), self.id, joined(self.formerly))
+        return dict(zip(COLUMNS, texts_and_lists, strict=True))
+
 
 def topic_key(name: str) -> str:
     """The form in which names are compared: letter case and spacing don't tell topics apart."""
     return " ".join(name.lower().split())
+
+
+def former_key(name_or_id: str) -> str:
+    """The form in which `formerly` is compared, whose entries can't hold a bar."""
+    return topic_key(name_or_id.replace("|", " "))
 
 
 class Taxonomy:
@@ -53,9 +65,11 @@ class Taxonomy:
                 raise InsightNetError(f"the taxonomy lists the topic {topic.l3!r} twice")
         if not self.topics:
             raise InsightNetError("the taxonomy has no topics")
-        self._ids = {topic.id: index for index, topic in enumerate(self.topics) if topic.id}
+        # A copied row repeats an id, which then tells nothing: such topics go by their names.
+        uses = Counter(topic.id for topic in self.topics if topic.id)
+        self._ids = {t.id: index for index, t in enumerate(self.topics) if uses[t.id] == 1}
         self._heirs = {
-            topic_key(former): index
+            former_key(former): index
             for index, topic in enumerate(self.topics)
             for former in topic.formerly
         }
@@ -70,60 +84,55 @@ class Taxonomy:
         """Today's place of a topic from any earlier version of this taxonomy, if it has one."""
         found = (
             self._ids.get(topic_id or ""),
-            self._heirs.get(topic_key(topic_id or "")),
+            self._heirs.get(former_key(topic_id or "")),
             self.find(name),
-            self._heirs.get(topic_key(name)),
+            self._heirs.get(former_key(name)),
         )
         return next((index for index in found if index is not None), None)
 
     def save(self, path: Path) -> None:
-        with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow([*LEVELS, "polarities", "scope", "keywords", "id", "formerly"])
-            for t in self.topics:
-                polarities, keywords = "|".join(t.polarities), "|".join(t.keywords)
-                formerly = "|".join(t.formerly)
-                writer.writerow([t.l1, t.l2, t.l3, polarities, t.scope, keywords, t.id, formerly])
+        sheet = new_sheet(COLUMNS, (topic.cells for topic in self.topics))
+        path.write_text(sheet.text(), encoding="utf-8", newline="")
 
 
 def load_taxonomy(path: Path) -> Taxonomy:
-    """Reads a CSV as a spreadsheet saves it. The header is the first row with l1, l2 and l3."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InsightNetError(f"{path} is not UTF-8; save it as CSV UTF-8") from None
-    for separator in _SEPARATORS:
-        rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        for row in rows:
-            header = [topic_key(cell) for cell in row]
-            if set(LEVELS) <= set(header):
-                return Taxonomy(
-                    _parse_topic(header, cells, f"{path}, line {rows.line_num}")
-                    for cells in rows
-                    if any(cell.strip() for cell in cells)
-                )
-    raise InsightNetError(f"{path} has no header row with the columns l1, l2 and l3")
+    return taxonomy_of(read_sheet(path), path)
 
 
-def _parse_topic(header: list[str], cells: list[str], place: str) -> Topic:
-    row = {column: " ".join(cell.split()) for column, cell in zip(header, cells, strict=False)}
+def taxonomy_of(sheet: Sheet, path: Path) -> Taxonomy:
+    """`path` names the sheet in errors."""
+    topics = []
+    for row in sheet.filled:
+        try:
+            topics.append(parse_topic(sheet.values(row)))
+        except InsightNetError as error:
+            raise InsightNetError(f"{path}, line {row.line}: {error}") from None
+    return Taxonomy(topics)
+
+
+def parse_topic(row: Mapping[str, str]) -> Topic:
     for level in LEVELS:
         if not row.get(level):
-            raise InsightNetError(f"{place}: {level} is empty")
+            raise InsightNetError(f"{level} is empty")
     named = set(re.findall(r"\w+", row.get("polarities", "").lower()))
     if unknown := named.difference(POLARITIES):
-        raise InsightNetError(f"{place}: {min(unknown)!r} is not positive, negative or neutral")
+        raise InsightNetError(f"{min(unknown)!r} is not positive, negative or neutral")
     return Topic(
         row["l1"],
         row["l2"],
         row["l3"],
         polarities=tuple(p for p in POLARITIES if p in named) or DEFAULT_POLARITIES,
         scope=row.get("scope", ""),
-        keywords=_parts(row.get("keywords", "")),
+        keywords=parts(row.get("keywords", "")),
         id=row.get("id", ""),
-        formerly=_parts(row.get("formerly", "")),
+        formerly=parts(row.get("formerly", "")),
     )
 
 
-def _parts(cell: str) -> tuple[str, ...]:
+def parts(cell: str) -> tuple[str, ...]:
+    """The entries of a cell that holds a list."""
     return tuple(filter(None, map(str.strip, cell.split("|"))))
+
+
+def joined(entries: Iterable[str]) -> str:
+    return "|".join(entry.replace("|", " ") for entry in entries)
