@@ -13,8 +13,8 @@ from export.detectors.finetuning import Classifier
 from export.int8 import Int8Embedding
 
 _INT8_ACTIVATIONS = 4
-"""ONNX Runtime's accuracy level. Each block of each token has a scale of its own, so that a score
-doesn't depend on its batch."""
+"""ONNX Runtime's accuracy level. Each block of 64 values has a scale of its own, so that a few
+large activations don't blur the rest."""
 
 
 def write_graph(model: Classifier, path: Path) -> None:

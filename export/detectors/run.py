@@ -24,6 +24,7 @@ from insightnet.detectors.detector import Detector, lexicon_log_odds
 from insightnet.detectors.stored import Blend, Description, Files, detector_files
 from insightnet.detectors.texts import Kind, cleaned, sentences
 from insightnet.errors import InsightNetError
+from insightnet.languages.codes import ENGLISH
 from insightnet.model.bundle import ADD_ONS, MANIFEST, PROBE, Bundle, seal_bundle
 from insightnet.reading.rows import Note
 
@@ -43,7 +44,7 @@ class Recipe:
 
 def choose_encoder(given: str | None, language: str) -> str | None:
     if given is None:
-        return ENGLISH_ENCODER if language == "en" else MULTILINGUAL_ENCODER
+        return ENGLISH_ENCODER if language == ENGLISH else MULTILINGUAL_ENCODER
     return None if given.lower() == "none" else given
 
 

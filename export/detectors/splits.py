@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from export.detectors.examples import Example
 from insightnet.errors import InsightNetError
+from insightnet.languages.codes import language_code
+from insightnet.languages.detection import detect_language
 from insightnet.reading.rows import Note
 
 MIN_OF_EACH_CLASS = 20
@@ -52,4 +54,16 @@ def _classes(examples: Sequence[Example], least: int, purpose: str) -> list[list
 
 
 def choose_language(examples: Sequence[Example], given: str | None, note: Note) -> str:
-    return given or "en"
+    if given:
+        if code := language_code(given):
+            return code
+        raise InsightNetError(f"--language {given}: give a language's code, such as en or vi")
+    sample = random.Random(0).sample(examples, min(len(examples), _LANGUAGE_SAMPLE))
+    [(code, count)] = Counter(detect_language(example.text) for example in sample).most_common(1)
+    if code is None or not language_code(code) or count <= len(sample) / 2:
+        raise InsightNetError(
+            "the texts are in no one language, and a detector serves one: split the file, or give "
+            "--language"
+        )
+    note(f"the detector will serve {code}, the language of {count / len(sample):.0%} of the texts")
+    return code

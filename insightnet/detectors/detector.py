@@ -13,9 +13,7 @@ from insightnet.detectors.stored import Description, Lexicon, detector_files
 from insightnet.detectors.texts import cleaned, terms, windowed
 from insightnet.model.phases import sigmoid
 from insightnet.model.sessions import cpu_session
-from insightnet.model.windows import Floats, batch_by_tokens
-
-_BATCH_TOKENS = 512
+from insightnet.model.windows import Floats
 
 
 class Detector:
@@ -42,28 +40,14 @@ class Detector:
         signals = np.zeros((len(texts), 2), np.float32)
         signals[:, 0] = [lexicon_log_odds(self.description.lexicon, text) for text in readings]
         if self.description.encoder:
-            signals[:, 1] = self._encoder_log_odds(readings)
+            signals[:, 1] = list(self._pool.map(self._encoder_log_odds, readings))
         return signals
 
-    def _encoder_log_odds(self, texts: list[str]) -> Floats:
-        """A long text is as likely as its likeliest window."""
-        owners, rows = [], []
-        for index, text in enumerate(texts):
-            first = self._tokenizer.encode(text)
-            for window in (first, *first.overflowing):
-                owners.append(index)
-                rows.append(window.ids)
-
-        def run(batch: list[int]) -> Floats:
-            pieces = np.array([rows[index] for index in batch], np.int64)
-            scores: Floats = self._session.run(None, {"pieces": pieces})[0]
-            return scores
-
-        batches = list(batch_by_tokens([*map(len, rows)], _BATCH_TOKENS, max_padding=0))
-        log_odds = np.full(len(texts), -np.inf, np.float32)
-        for batch, scores in zip(batches, self._pool.map(run, batches), strict=True):
-            np.maximum.at(log_odds, [owners[index] for index in batch], scores)
-        return log_odds
+    def _encoder_log_odds(self, text: str) -> float:
+        """Of its likeliest window. Each runs alone, for a batch would change the last bits."""
+        first = self._tokenizer.encode(text)
+        rows = (np.array([window.ids], np.int64) for window in (first, *first.overflowing))
+        return max(float(self._session.run(None, {"pieces": row})[0][0]) for row in rows)
 
 
 def lexicon_log_odds(lexicon: Lexicon, text: str) -> float:

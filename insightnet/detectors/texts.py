@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from tokenizers import Tokenizer
 
+from insightnet.languages.codes import VIETNAMESE
+from insightnet.languages.vietnamese import normalize_vietnamese
 from insightnet.markup import strip_markup
 from insightnet.model.engine import Texts
 from insightnet.segmentation import FIELD_POLARITY, FIELDS, Field, segment
@@ -36,6 +38,7 @@ class Sentence(NamedTuple):
 def cleaned(text: str, language: str) -> str:
     """One line without markup. Some files wrap each text in quotes, which say nothing."""
     plain = unicodedata.normalize("NFKC", strip_markup(text).text)
+    plain = normalize_vietnamese(plain) if language == VIETNAMESE else plain
     return " ".join(plain.split()).strip('" ')
 
 
