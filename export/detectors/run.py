@@ -110,7 +110,10 @@ def _fit_blend(description: Description, folder: Path, splits: Splits) -> Blend:
     """
     parts = [[example.text] for example in splits.dev]
     if description.kind == "suggestion":
-        parts = [[s.reading for s in sentences({"text": text})] or [text] for [text] in parts]
+        parts = [
+            [s.reading for s in sentences({"text": text}, description.language)] or [text]
+            for [text] in parts
+        ]
     with ThreadPoolExecutor(usable_cores()) as pool:
         detector = Detector(description, folder, pool)
         signals = iter(detector.signals([text for its in parts for text in its]))

@@ -1,6 +1,7 @@
 """Which examples train, calibrate and test a detector, and what language they are in."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -50,7 +50,7 @@ def _with_complaints(
 def _with_suggestions(
     detector: Detector, reviews: list[Texts], findings: list[Findings]
 ) -> Iterator[Findings]:
-    split = [sentences(fields) for fields in reviews]
+    split = [sentences(fields, detector.description.language) for fields in reviews]
     scores = iter(detector.probabilities([s.reading for its in split for s in its]))
     for fields, its, found in zip(reviews, split, findings, strict=True):
         topics, addressees = _known(its, found)

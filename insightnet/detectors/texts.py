@@ -44,21 +44,23 @@ def cleaned(text: str, language: str) -> str:
 
 def whole(fields: Texts) -> str:
     """A complaint is judged on all of a review."""
-    labels = {field: f"{field}: " for field in FIELD_POLARITY}
+    texts = ((field, fields.get(field) or "") for field in FIELDS)
     return "\n".join(
-        labels.get(field, "") + text
-        for field in FIELDS
-        if (text := (fields.get(field) or "").strip())
+        f"{field}: {text}" if field in FIELD_POLARITY else text
+        for field, text in texts
+        if strip_markup(text).text.strip()
     )
 
 
-def sentences(fields: Texts) -> list[Sentence]:
+def sentences(fields: Texts, language: str) -> list[Sentence]:
     """A suggestion is judged on a sentence: runs of whole segments, in order."""
-    return [found for field in FIELDS for found in _sentences(fields.get(field) or "", field)]
+    return [
+        found for field in FIELDS for found in _sentences(fields.get(field) or "", field, language)
+    ]
 
 
-def _sentences(source: str, field: Field) -> Iterator[Sentence]:
-    if not (segments := segment(source, field)):
+def _sentences(source: str, field: Field, language: str) -> Iterator[Sentence]:
+    if not (segments := segment(source, field, language)):
         return
     start, cut = segments[0].start, 0
     for last, following in pairwise(segments):

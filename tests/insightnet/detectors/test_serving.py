@@ -69,7 +69,7 @@ def test_a_detector_that_cannot_be_served_is_refused(net, tmp_path, fields, mess
 
 
 def test_a_sentence_keeps_its_clauses_and_dotted_names():
-    found = sentences({"text": "Nice, but slow. Add System.Net, e.g. sockets! But why?"})
+    found = sentences({"text": "Nice, but slow. Add System.Net, e.g. sockets! But why?"}, "en")
     readings = [sentence.reading.strip() for sentence in found]
     assert readings == ["Nice, but slow.", "Add System.Net, e.g. sockets!", "But why?"]
 
@@ -79,7 +79,7 @@ _PARTS = st.sampled_from(["add a hood", " ", ". ", ".", ", ", " but ", "<br>", "
 
 @given(st.lists(_PARTS, max_size=12).map("".join))
 def test_sentences_hold_every_segment_once(text):
-    found = sentences({"text": text})
+    found = sentences({"text": text}, "en")
     assert "".join(sentence.reading for sentence in found) == (text if found else "")
     assert all(0 < s.end - s.start <= MAX_SENTENCE_CHARS for s in found)
     for part in segment(text):
