@@ -1,7 +1,6 @@
 """From examples to a bundle that serves a detector, and its scores beside the baselines'."""
 
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +17,7 @@ from export.detectors.baselines import choose_keywords, fit_lexicon, has_keyword
 from export.detectors.examples import Example
 from export.detectors.report import Result, Scores, served_answers
 from export.detectors.splits import Splits, identity
+from export.staging import staged_bundle
 from insightnet.api import InsightNet
 from insightnet.cores import usable_cores
 from insightnet.detectors.detector import Detector, lexicon_log_odds
@@ -25,7 +25,7 @@ from insightnet.detectors.stored import Blend, Description, Files, detector_file
 from insightnet.detectors.texts import Kind, cleaned, sentences
 from insightnet.errors import InsightNetError
 from insightnet.languages.codes import ENGLISH
-from insightnet.model.bundle import ADD_ONS, MANIFEST, PROBE, Bundle, seal_bundle
+from insightnet.model.bundle import PROBE, Bundle, seal_bundle
 from insightnet.reading.rows import Note
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
@@ -54,22 +54,17 @@ def train_detector(
     """Writes `out`, a copy of `base` with the detector. A failure leaves an old `out` whole."""
     if not (base.folder / PROBE).exists():
         raise InsightNetError(f"{base.folder} is a checkpoint: `insightnet export` it first")
-    if out.exists() and any(out.iterdir()) and not (out / PROBE).exists():
-        raise InsightNetError(f"{out} holds something other than a serving bundle: choose another")
-    train = _readings(splits.train, recipe)
-    description = Description(
-        kind=recipe.kind,
-        language=recipe.language,
-        encoder=recipe.encoder and Path(recipe.encoder).name,
-        lexicon=fit_lexicon(train),
-    )
-    keywords = choose_keywords(train, _readings(splits.dev, recipe))
-    note(f"keywords by t-test: {', '.join(keywords)}")
-    out = out.resolve()
-    checkpoints = out.with_name(f"{out.name}.checkpoints")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as temporary:
-        staging = Path(temporary)
+    checkpoints = Path(f"{out.resolve()}.checkpoints")
+    with staged_bundle(out) as staging:
+        train = _readings(splits.train, recipe)
+        keywords = choose_keywords(train, _readings(splits.dev, recipe))
+        note(f"keywords by t-test: {', '.join(keywords)}")
+        description = Description(
+            kind=recipe.kind,
+            language=recipe.language,
+            encoder=recipe.encoder and Path(recipe.encoder).resolve().name,
+            lexicon=fit_lexicon(train),
+        )
         files = detector_files(staging, recipe.kind, recipe.language)
         for name in base.manifest.sha256.keys() - {file.name for file in files}:
             shutil.copyfile(base.folder / name, staging / name)
@@ -81,7 +76,6 @@ def train_detector(
         generation = max(int(time.time()), base.manifest.generation + 1)
         bundle = seal_bundle(staging, replace(base.manifest, generation=generation))
         results = list(_compare(splits, recipe, description, keywords, base, bundle))
-        _publish(staging, out)
     shutil.rmtree(checkpoints, ignore_errors=True)
     return results
 
@@ -122,7 +116,8 @@ def _fit_blend(description: Description, folder: Path, splits: Splits) -> Blend:
     share, dev_share = np.mean([example.label for example in splits.train]), labels.mean()
     weights = np.where(labels, share / dev_share, (1 - share) / (1 - dev_share))
     model = LogisticRegression().fit(likeliest, labels, sample_weight=weights)
-    return Blend(*model.coef_[0].tolist(), float(model.intercept_[0]))
+    lexicon, encoder = model.coef_[0].tolist()
+    return Blend(lexicon, encoder, float(model.intercept_[0]))
 
 
 def _compare(
@@ -154,15 +149,6 @@ def _compare(
         for system, given in answers.items() if indexes else ():
             scores = Scores.of([examples[i] for i in indexes], [given[i] for i in indexes])
             yield Result(split, system, scores)
-
-
-def _publish(staging: Path, out: Path) -> None:
-    """Renaming leaves the old files intact for a process that has them open."""
-    out.mkdir(exist_ok=True)
-    for stale in out.glob(ADD_ONS):
-        stale.unlink()
-    for file in sorted(staging.iterdir(), key=lambda file: file.name == MANIFEST):
-        file.replace(out / file.name)
 
 
 def _readings(examples: Sequence[Example], recipe: Recipe) -> list[Example]:
