@@ -7,19 +7,23 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from insightnet.cli.settings import ModelSettings
+from streams.alerts.webhook import open_webhook
 from streams.count.agent import CountAgent
 from streams.count.partition import CounterContext
 from streams.count.state_folder import claim_folder
 from streams.count.windows import parse_sizes
 from streams.infer.agent import InferAgent
-from streams.infer.scorer import load_scorer
 from streams.kafka.batching import BatchLimits
 from streams.kafka.connection import Connection
 from streams.kafka.faust_driver import Membership
 from streams.kafka.sender import open_sender
 from streams.kafka.stage import Stage
 from streams.kafka.topics import prepare_topics
+from streams.rollouts.loading import Loader
+from streams.rollouts.switcher import Switcher
+from streams.rollouts.topic import history_if_readable
 from streams.settings import CountSettings, InferSettings, TopicSettings, WorkerSettings
+from streams.side_jobs import SideJobs
 
 COUNT_BATCHES = BatchLimits(records=500, wait_seconds=0.25, concurrent=1, bytes=2**20)
 """Windows are published once a second at most, so a wait costs little and saves many requests."""
@@ -48,6 +52,7 @@ class WorkerConfig:
 
     @property
     def used_topics(self) -> list[str]:
+        """Those that it can't run without."""
         return sorted({*self.read_topics, *self.written_topics})
 
 
@@ -63,28 +68,36 @@ class Worker:
     async def running(self) -> AsyncIterator[None]:
         """Runs the agents beside the body. If one fails, the body is cancelled and this raises."""
         config = self._config
-        sizes = parse_sizes(config.count.windows)
-        scorer = None
-        if config.worker.infers:
-            scorer = await asyncio.to_thread(load_scorer, config.model, config.infer)
-        layouts = await prepare_topics(self._connection, config.topics, config.used_topics)
+        connection, topics = self._connection, config.topics
+        parse_sizes(config.count.windows)
+        webhook = open_webhook(config.count) if config.worker.counts else None
+        history = await history_if_readable(connection, topics.rollouts_topic)
+        loader = Loader(config.model, config.infer, config.worker.state_dir / "bundles")
+        served = await asyncio.to_thread(loader.first, history) if config.worker.infers else None
+        layouts = await prepare_topics(connection, topics, config.used_topics)
         async with (
-            open_sender(self._connection) as sender,
+            open_sender(connection) as sender,
             AsyncExitStack() as held,
             asyncio.TaskGroup() as tasks,
         ):
-            if scorer:
-                self._add_infer(
-                    InferAgent(scorer, sender, config.topics, config.infer), scorer.net.threads
-                )
+            side_jobs = SideJobs(connection, sender, topics, config.worker.session_seconds)
+            if served:
+                switcher = Switcher(loader, served, sender, topics.rollouts_topic)
+                agent = InferAgent(lambda: switcher.scorer, sender, topics, config.infer)
+                self._add_infer(agent, switcher.scorer.net.threads)
+                side_jobs.beside_infer(switcher)
+                del served  # Or the first model would stay in memory after a rollout.
             if config.worker.counts:
                 folder = held.enter_context(claim_folder(config.worker.state_dir))
-                partitions = layouts[config.topics.insights_topic].partitions
+                partitions = layouts[topics.insights_topic].partitions
                 context = CounterContext(
-                    self._connection, sender, config.topics, partitions, sizes, folder
+                    connection, sender, topics, partitions, config.count, folder
                 )
-                self._add_count(CountAgent(context, tasks))
-            running = [tasks.create_task(stage.run()) for stage in self.stages.values()]
+                self._add_count(counters := CountAgent(context, tasks))
+                counters.count_by(history.taxonomy)
+                side_jobs.beside_count(context, counters, webhook)
+            running = await side_jobs.start(tasks)
+            running += [tasks.create_task(stage.run()) for stage in self.stages.values()]
             running.append(tasks.create_task(self._look_for_outages()))
             yield
             for task in running:

@@ -48,15 +48,13 @@ async def _replay(
     # A record that fails again gets another letter, so the same origin can be there many times.
     seen: set[str] = set()
     left_out = 0
+    sources = topics.reviews_topic, topics.insights_topic, topics.corrections_topic
     partitions = await partitions_of(connection, topics.dead_letters_topic)
     async with open_reader(connection, partitions) as reader, open_sender(connection) as sender:
         async for letters in reader.until(await reader.ends()):
             originals = []
             for original in map(to_original, filter(is_chosen, letters)):
-                if not original or original.topic not in (
-                    topics.reviews_topic,
-                    topics.insights_topic,
-                ):
+                if not original or original.topic not in sources:
                     left_out += 1
                 elif (origin := digest([original.topic, original.headers])) not in seen:
                     seen.add(origin)

@@ -8,9 +8,11 @@ from aiokafka.partitioner import murmur2
 
 from insightnet.errors import InvalidReviewError
 from insightnet.events import InsightEvent
+from insightnet.taxonomy import Taxonomy
 from insightnet.timing import timed
 from streams.count.contributions import Contribution, contribution_of
 from streams.count.partition import CounterContext, PartitionCounter
+from streams.count.timeline import Timeline
 from streams.dead_letters import send_dead_letters
 from streams.kafka.records import LAST_TIMESTAMP_MS, Record
 from streams.monitoring import metrics
@@ -26,6 +28,9 @@ class CountAgent:
         self._tasks = tasks
         self._counters: dict[int, PartitionCounter] = {}
         self._running: list[asyncio.Task[None]] = []
+        self.taxonomy: Taxonomy | None = None
+        self.ownership = asyncio.Lock()
+        """While it is held, no partition is let go of."""
 
     async def handle(self, records: list[Record]) -> None:
         """Each record ends in the changelog, as outranked, or as a dead letter."""
@@ -50,11 +55,24 @@ class CountAgent:
 
     async def own(self, partitions: set[int]) -> None:
         """Lets go of all partitions, and takes up these."""
+        async with self.ownership:
+            self._counters = {}
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
-        self._counters = {number: PartitionCounter(self._context, number) for number in partitions}
+        self._counters = {n: PartitionCounter(self._context, n, self.taxonomy) for n in partitions}
         self._running = [self._tasks.create_task(c.run()) for c in self._counters.values()]
+
+    def count_by(self, taxonomy: Taxonomy | None) -> None:
+        """Moves the counts, past and future, to the names and places of this taxonomy."""
+        self.taxonomy = taxonomy
+        for counter in self._counters.values():
+            counter.count_by(taxonomy)
+
+    def timeline(self, partition: int) -> Timeline | None:
+        """Of a partition that is owned and up to date. It may be used until the next `await`."""
+        counter = self._counters.get(partition)
+        return counter.timeline if counter else None
 
     @property
     def recovered(self) -> bool:
@@ -77,7 +95,7 @@ def _read(record: Record, partitions: int) -> tuple[InsightEvent, Contribution]:
     # A product that is split over partitions would be counted in both.
     if (home := partition_of(event.product_id, partitions)) != record.partition:
         raise InvalidReviewError("misplaced_event", f"the event belongs in partition {home}")
-    contribution = contribution_of(event, fallback_time=record.origin[0] // 1000)
+    contribution = contribution_of(event, record.origin[0] // 1000, record.offset)
     if not 0 <= contribution.time <= LAST_TIMESTAMP_MS // 1000:
         raise InvalidReviewError("invalid_event", "the event's time is out of range")
     return event, contribution

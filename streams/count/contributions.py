@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from insightnet.corrections import stands
-from insightnet.events import InsightEvent, Origin
+from insightnet.events import Insight, InsightEvent, Origin
 from insightnet.taxonomy import Polarity, Taxonomy
 
 STATE_FORMAT = 1
@@ -56,13 +56,14 @@ Versions = Mapping[Origin, Contribution]
 """A review's highest-ranked contribution of each origin."""
 
 
+def mention_of(i: Insight) -> Mention:
+    return Mention(i.topic_id, i.l1, i.l2, i.l3, i.status == "new", i.polarity)
+
+
 def contribution_of(
     event: InsightEvent, fallback_time: int, offset: int | None = None
 ) -> Contribution:
     time = event.created_at or (event.source and event.source.timestamp)
-    mentions = (
-        Mention(i.topic_id, i.l1, i.l2, i.l3, i.status == "new", i.polarity) for i in event.insights
-    )
     return Contribution(
         format=1,
         product_id=event.product_id,
@@ -73,7 +74,7 @@ def contribution_of(
         time=int(time.timestamp()) if time else fallback_time,
         text_digest=event.text_digest,
         complaint=event.complaint,
-        mentions=tuple(dict.fromkeys(mentions)),
+        mentions=tuple(dict.fromkeys(map(mention_of, event.insights))),
         model=event.model,
         is_dated=event.created_at is not None,
         offset=offset,

@@ -7,37 +7,54 @@ and a window stays due until its value is seen to equal the last one in the coun
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
-from rocksdict import BlockBasedIndexType, BlockBasedOptions, Cache, Options, Rdict, WriteBatch
+from msgspec.structs import replace
+from rocksdict import WriteBatch
 
-from insightnet.events import Origin
-from streams.count.contributions import Contribution, counted, outranks
+from insightnet.events import Origin, digest
+from insightnet.taxonomy import Taxonomy
+from streams.count.contributions import Contribution, Mention, counted, in_taxonomy, outranks
+from streams.count.rocks import open_rocks
 from streams.count.tallies import NEW, Cell, cells, window_counts
+from streams.count.timeline import Timeline
 from streams.count.windows import WindowSize, parse_key, window_key
 
 # Key prefixes. They are followed by a review's ids, a window's key, or a topic's name.
 _REVIEW, _TALLY, _DUE, _PUBLISHED, _POSITION = b"r", b"t", b"d", b"p", b"o"
+_TAXONOMY, _RENAMED_TO = b"x", b"y"
+"""Whole keys: the digest of the taxonomy to count by, and how far reviews have been moved to it."""
 
 _WITH_NEW_TOPICS: Cell = ("with new topics", "", "", "")
 """Spares most windows the scan for their new topics, which costs far more than a lookup."""
 
-_SHARED_CACHE = Cache(32 * 2**20)
-_WRITE_BUFFER_BYTES = 4 * 2**20
+
+class _Entry(NamedTuple):
+    versions: dict[Origin, Contribution]
+    renamed: tuple[Mention, ...] | None = None
+    """The mentions that are in the tallies, where they are not the winning version's own."""
+
+    @property
+    def tallied(self) -> Contribution | None:
+        winner = counted(self.versions)
+        return replace(winner, mentions=self.renamed) if winner and self.renamed else winner
+
 
 _encode = msgspec.msgpack.encode
-_VERSIONS = msgspec.msgpack.Decoder(dict[Origin, Contribution])
+_ENTRY = msgspec.msgpack.Decoder(_Entry)
 _CELLS = msgspec.msgpack.Decoder(dict[Cell, int])
 
 
 class Ledger:
-    def __init__(self, folder: Path, sizes: tuple[WindowSize, ...]) -> None:
+    def __init__(self, folder: Path, sizes: tuple[WindowSize, ...], live_seconds: int = 0) -> None:
         self._sizes = sizes
-        self._db: Any = Rdict(str(folder), _options())
+        self._db = open_rocks(folder)
+        self._taxonomy: Taxonomy | None = None
+        self.timeline = Timeline(self._db, live_seconds)
 
     def close(self) -> None:
         self._db.close()
@@ -54,31 +71,49 @@ class Ledger:
         best: dict[tuple[bytes, Origin], Contribution] = {}
         for new in sorted(contributions, key=lambda contribution: contribution.rank):
             best[_review_key(new), new.origin] = new
-        return [new for (key, _), new in best.items() if outranks(new, self._versions(key))]
+        return [new for (key, _), new in best.items() if outranks(new, self._entry(key).versions)]
 
     def merge(self, contributions: Iterable[Contribution]) -> tuple[list[Contribution], set[bytes]]:
         """Returns the contributions that were superseded, and the keys of the windows touched."""
         superseded = []
-        changed: dict[bytes, dict[Origin, Contribution]] = {}
-        changes: dict[tuple[bytes, str], dict[Cell, int]] = defaultdict(dict)
+        changed: dict[bytes, tuple[_Entry, dict[Origin, Contribution]]] = {}
         for new in contributions:
             key = _review_key(new)
-            versions = changed.get(key) or self._versions(key)
+            stored, versions = changed.get(key) or (entry := self._entry(key), entry.versions)
             if outranks(new, versions):
                 if new.origin in versions:
                     superseded.append(versions[new.origin])
-                changed[key] = versions | {new.origin: new}
-                self._add(changes, counted(versions), -1)
-                self._add(changes, counted(changed[key]), +1)
+                changed[key] = stored, versions | {new.origin: new}
+        return superseded, self._write(WriteBatch(raw_mode=True), changed)
 
+    def count_by(self, taxonomy: Taxonomy | None) -> None:
+        """Must precede any merge. Reviews that are already here follow through `rename_some`."""
+        self._taxonomy = taxonomy
+        places = [(t.l1, t.l2, t.l3, t.id, t.formerly) for t in taxonomy.topics] if taxonomy else []
+        if self._db.get(_TAXONOMY) != (fingerprint := digest(places).encode()):
+            batch = WriteBatch(raw_mode=True)
+            batch.put(_TAXONOMY, fingerprint)
+            batch.put(_RENAMED_TO, b"")
+            self._db.write(batch)
+
+    @property
+    def is_renaming(self) -> bool:
+        return self._db.get(_RENAMED_TO) is not None
+
+    def rename_some(self, limit: int) -> None:
+        """Moves the next `limit` reviews to today's topics. Merges may come in between."""
+        rows = list(islice(self._scan(_REVIEW, self._db.get(_RENAMED_TO)), limit))
+        changed = {}
+        for key, value in rows:
+            entry = _ENTRY.decode(value)
+            if self._entry_for(entry.versions) != entry:
+                changed[key] = entry, entry.versions
         batch = WriteBatch(raw_mode=True)
-        for key, versions in changed.items():
-            batch.put(key, _encode(versions))
-        for (window, part), change in changes.items():
-            self._write_tally(batch, _TALLY + window + part.encode(), change)
-            batch.put(_DUE + window, b"")
-        self._db.write(batch)
-        return superseded, {window for window, _ in changes}
+        if len(rows) == limit:
+            batch.put(_RENAMED_TO, rows[-1][0].removeprefix(_REVIEW) + b"\0")
+        else:
+            batch.delete(_RENAMED_TO)
+        self._write(batch, changed)
 
     def note_published(self, published: Iterable[tuple[bytes, bytes | None, int]]) -> None:
         """Takes in (key, value, offset) records of the counts topic, whoever wrote them."""
@@ -117,9 +152,30 @@ class Ledger:
                 tally |= _CELLS.decode(part)
         return msgspec.json.encode(window_counts(window, tally))
 
-    def _versions(self, key: bytes) -> dict[Origin, Contribution]:
+    def _entry(self, key: bytes) -> _Entry:
         stored = self._db.get(key)
-        return _VERSIONS.decode(stored) if stored else {}
+        return _ENTRY.decode(stored) if stored else _Entry({})
+
+    def _entry_for(self, versions: dict[Origin, Contribution]) -> _Entry:
+        winner = counted(versions)
+        moved = winner and in_taxonomy(winner, self._taxonomy)
+        return _Entry(versions, moved.mentions if moved and moved is not winner else None)
+
+    def _write(
+        self, batch: WriteBatch, changed: Mapping[bytes, tuple[_Entry, dict[Origin, Contribution]]]
+    ) -> set[bytes]:
+        """Replaces each stored entry by one for its new versions. Returns the windows touched."""
+        changes: dict[tuple[bytes, str], dict[Cell, int]] = defaultdict(dict)
+        for key, (stored, versions) in changed.items():
+            batch.put(key, _encode(entry := self._entry_for(versions)))
+            self._add(changes, old := stored.tallied, -1)
+            self._add(changes, new := entry.tallied, +1)
+            self.timeline.replace(batch, old, new)
+        for (window, part), change in changes.items():
+            self._write_tally(batch, _TALLY + window + part.encode(), change)
+            batch.put(_DUE + window, b"")
+        self._db.write(batch)
+        return {window for window, _ in changes}
 
     def _tally(self, key: bytes) -> dict[Cell, int]:
         stored = self._db.get(key)
@@ -164,25 +220,3 @@ def _review_key(contribution: Contribution) -> bytes:
 
 def _fingerprint(value: bytes | None) -> bytes:
     return hashlib.blake2b(value or b"", digest_size=16).digest()
-
-
-def _options() -> Options:
-    """Memory is two write buffers for each partition, and one cache for all, indexes included."""
-    table = BlockBasedOptions()
-    table.set_block_cache(_SHARED_CACHE)
-    table.set_cache_index_and_filter_blocks(True)
-    # In small parts, or each miss in the cache would load a whole file's index or filter.
-    table.set_index_type(BlockBasedIndexType.two_level_index_search())
-    table.set_partition_filters(True)
-    table.set_pin_top_level_index_and_filter(True)
-    table.set_pin_l0_filter_and_index_blocks_in_cache(True)
-    table.set_bloom_filter(10, block_based=False)
-    options = Options(raw_mode=True)
-    options.create_if_missing(True)
-    options.set_block_based_table_factory(table)
-    options.set_write_buffer_size(_WRITE_BUFFER_BYTES)
-    options.set_max_write_buffer_number(2)
-    options.set_target_file_size_base(4 * _WRITE_BUFFER_BYTES)
-    options.set_max_open_files(64)
-    options.set_keep_log_file_num(2)
-    return options

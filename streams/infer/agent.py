@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Callable
 
 from insightnet.errors import InvalidReviewError
 from insightnet.events import InsightEvent
@@ -22,8 +23,14 @@ log = logging.getLogger(__name__)
 
 
 class InferAgent:
+    """`scorer` is asked for each batch, since a rollout changes the answer."""
+
     def __init__(
-        self, scorer: Scorer, sender: Sender, topics: TopicSettings, settings: InferSettings
+        self,
+        scorer: Callable[[], Scorer],
+        sender: Sender,
+        topics: TopicSettings,
+        settings: InferSettings,
     ) -> None:
         self._scorer = scorer
         self._sender = sender
@@ -53,7 +60,7 @@ class InferAgent:
     async def _score(self, records: list[Record]) -> list[Outcome]:
         while True:
             try:
-                return await asyncio.to_thread(self._scorer.score, records)
+                return await asyncio.to_thread(self._scorer().score, records)
             except ConnectionError as outage:
                 log.warning("waiting for the schema registry", extra={"cause": str(outage)})
             self.outage_at = time.monotonic()

@@ -52,6 +52,13 @@ class Scorer:
         except Exception as error:
             raise InsightNetError(f"the model fails on every review: {error!r}") from error
 
+    def export_metrics(self) -> None:
+        """Says that this is the model in use."""
+        net = self.net
+        described = {"model": net.model_id, "device": net.device, "precision": net.precision}
+        metrics.MODEL.info(described | {"generation": str(net.generation)})
+        export_targets(net.device, net.threads)
+
     def _isolate(self, reviews: list[Review], records: list[Record]) -> Sequence[Outcome]:
         """Halves a failing batch until the review that makes it fail stands alone."""
         try:
@@ -75,7 +82,4 @@ def load_scorer(model: ModelSettings, settings: InferSettings) -> Scorer:
     net = model.load(generation=settings.generation, observe=metrics.observe_stage)
     scorer = Scorer(net, intake)
     scorer.check()
-    described = {"model": net.model_id, "device": net.device, "precision": net.precision}
-    metrics.MODEL.info(described | {"generation": str(net.generation)})
-    export_targets(net.device, net.threads)
     return scorer

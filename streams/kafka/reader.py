@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from streams.kafka.connection import Connection
 from streams.kafka.records import Record
@@ -43,11 +43,7 @@ class Reader:
         fetched = await self._consumer.getmany(
             *partitions, timeout_ms=wait_ms, max_records=MAX_RECORDS
         )
-        return [
-            Record(r.topic, r.partition, r.offset, r.timestamp, r.key, r.value, r.headers)
-            for records in fetched.values()
-            for r in records
-        ]
+        return [to_record(record) for records in fetched.values() for record in records]
 
     async def until(self, ends: Offsets) -> AsyncIterator[list[Record]]:
         """Yields records until each partition has reached its end, and perhaps a few beyond it."""
@@ -56,6 +52,10 @@ class Reader:
 
     async def commit(self) -> None:
         await self._connection.retrying(self._consumer.commit)
+
+
+def to_record(r: ConsumerRecord) -> Record:
+    return Record(r.topic, r.partition, r.offset, r.timestamp, r.key, r.value, r.headers)
 
 
 @asynccontextmanager

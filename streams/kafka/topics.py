@@ -45,8 +45,12 @@ async def prepare_topics(
 
 async def partitions_of(connection: Connection, *names: str) -> list[tuple[str, int]]:
     """The partitions of topics that must exist. Asking doesn't create them."""
-    async with connection.admin() as admin:
-        existing = await _layouts(admin)
+
+    async def attempt() -> dict[str, Layout]:
+        async with connection.admin() as admin:
+            return await _layouts(admin)
+
+    existing = await connection.retrying(attempt)
     for name in names:
         if name not in existing:
             raise InsightNetError(f"there is no topic {name}, or this user may not see it")

@@ -9,6 +9,7 @@ import msgspec
 from insightnet.errors import InsightNetError
 from insightnet.events import digest
 from streams.kafka.connection import Connection
+from streams.kafka.features import REFUSALS
 from streams.kafka.reader import open_reader
 from streams.kafka.records import Outgoing, Record
 from streams.kafka.topics import partitions_of
@@ -23,6 +24,14 @@ async def read_history(connection: Connection, topic: str) -> History:
     """Raises if the topic is missing or may not be read."""
     async with aclosing(follow_history(connection, topic)) as histories:
         return await anext(histories)
+
+
+async def history_if_readable(connection: Connection, topic: str) -> History:
+    """Empty if the topic is missing or may not be read."""
+    try:
+        return await read_history(connection, topic)
+    except REFUSALS:
+        return History()
 
 
 async def follow_history(connection: Connection, topic: str) -> AsyncGenerator[History, None]:
