@@ -7,6 +7,7 @@ import click
 from aiokafka import errors
 from aiokafka.protocol.produce import ProduceRequest
 
+from insightnet.errors import InsightNetError
 from insightnet.events import InsightEvent
 from streams.infer.encoding import to_record
 from streams.infer.scorer import load_scorer
@@ -29,6 +30,8 @@ async def preview(connection: Connection, config: WorkerConfig) -> bool:
     if denied:
         return False
     click.echo("access: ok", err=True)
+    async for feature, cause in _blocked_features(connection, config):
+        click.echo(f"{feature} would wait: {cause}", err=True)
     if not config.worker.infers or config.topics.reviews_topic not in existing:
         return True
     return _show_outcomes(config, await _sample(connection, config))
@@ -84,6 +87,31 @@ async def _denied_access(
     for role in ["infer"] * config.worker.infers + ["count"] * config.worker.counts:
         if not await _may_join(connection, group := f"{config.topics.group}-{role}"):
             yield f"use the group {group}"
+
+
+async def _blocked_features(
+    connection: Connection, config: WorkerConfig
+) -> AsyncIterator[tuple[str, str]]:
+    """The worker runs without these, so they fail no dry run."""
+    topics, infers, counts = config.topics, config.worker.infers, config.worker.counts
+    has_webhook = counts and bool(config.count.alert_webhook or config.count.alert_webhook_file)
+    for feature, is_used, topic, writes, role in (
+        ("rollouts", True, topics.rollouts_topic, infers, None),
+        ("corrections", infers, topics.corrections_topic, False, "correct"),
+        ("alerts", counts and config.count.alerts, topics.alerts_topic, True, None),
+        ("the webhook", has_webhook, topics.alerts_topic, False, "webhook"),
+    ):
+        try:
+            exists = is_used and await prepare_topics(connection, topics, [topic], dry_run=True)
+        except InsightNetError as error:
+            yield feature, str(error)
+            continue
+        if exists and not await _may_read(connection, topic):
+            yield feature, f"may not read the topic {topic}"
+        if exists and writes and not await _may_write(connection, topic):
+            yield feature, f"may not write the topic {topic}"
+        if is_used and role and not await _may_join(connection, group := f"{topics.group}-{role}"):
+            yield feature, f"may not use the group {group}"
 
 
 async def _may_read(connection: Connection, topic: str) -> bool:

@@ -24,9 +24,12 @@ def winning_events(sent: Iterable[Stored], events: Iterable[Json]) -> tuple[list
 
     The latest is found from the records that were sent, and not from the events' ranks.
     """
-    by_source = {}
-    for event in sorted(events, key=lambda event: event["rank"][-12:]):  # by generation
-        by_source[event["source"]["partition"], event["source"]["offset"]] = event
+    by_source, corrections = {}, {}
+    for event in sorted(events, key=lambda event: event["rank"]):
+        if event.get("origin") == "correction":
+            corrections[event["product_id"], event["review_id"]] = event
+        else:  # Of one record's events, the last has the highest generation.
+            by_source[event["source"]["partition"], event["source"]["offset"]] = event
 
     def version(record: Stored) -> tuple[object, ...]:
         review, received = record.json, datetime.fromtimestamp(record.timestamp_ms / 1000, UTC)
@@ -35,11 +38,16 @@ def winning_events(sent: Iterable[Stored], events: Iterable[Json]) -> tuple[list
         updated = _time(review["updated_at"]) if review.get("updated_at") else undated
         return updated, deleted, received, record.partition, record.offset
 
-    latest, missing = {}, 0
+    latest: dict[tuple[str, str], Json] = {}
+    missing = 0
     for record in sorted(sent, key=version):
         event = by_source.get((record.partition, record.offset), {})
         latest[record.json["product_id"], record.json["review_id"]] = event
         missing += not event
+    for review, correction in corrections.items():
+        if latest.get(review, {}).get("text_digest") == correction["text_digest"]:
+            findings = {name: correction[name] for name in ("insights", "complaint")}
+            latest[review] = {**latest[review], **findings}
     return [event for event in latest.values() if event], missing
 
 

@@ -40,10 +40,10 @@ class WorkerProcess:
     ) -> None:
         self.log = log
         command = [sys.executable, "-m", module, "worker", "--http-port", "0", *map(str, arguments)]
+        # With English alone, a worker downloads nothing.
+        variables = {"INSIGHTNET_LANGUAGES": "en", **os.environ, **(environment or {})}
         with log.open("wb") as file:
-            self.process = subprocess.Popen(
-                command, stderr=file, cwd=ROOT, env={**os.environ, **(environment or {})}
-            )
+            self.process = subprocess.Popen(command, stderr=file, cwd=ROOT, env=variables)
 
     def __enter__(self) -> Self:
         return self

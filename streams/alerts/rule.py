@@ -16,7 +16,7 @@ HISTORY_REVIEWS = 2000
 """How far back a product's history goes. A share that has lasted this long is the usual one."""
 MIN_HISTORY_REVIEWS = 50
 LOWEST_SHARE = 0.02
-"""A rarer topic is taken to have this share, so that no fewer than five reviews make an alert."""
+"""A rarer topic is taken to have this share, so that no fewer than four reviews make an alert."""
 RISE = 0.13
 ODDS_RATIO = 3
 """A raised share is higher by RISE of the other reviews, and has at least these odds."""

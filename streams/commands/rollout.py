@@ -1,13 +1,11 @@
 import time
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
 import click
 import msgspec
 
 from insightnet.cli.options import option, settings
-from insightnet.cli.settings import ModelSettings
 from insightnet.errors import InsightNetError
 from insightnet.terminal import printable
 from streams.commands.running import run_command
@@ -16,7 +14,7 @@ from streams.kafka.sender import open_sender
 from streams.kafka.topics import prepare_topics
 from streams.rollouts.history import History, Release, Rollout
 from streams.rollouts.topic import entry_record, read_history
-from streams.settings import BrokerSettings, InferSettings, TopicSettings
+from streams.settings import BrokerSettings, TopicSettings
 
 
 @click.command()
@@ -29,7 +27,9 @@ def rollout(bundle: str, broker: BrokerSettings, topics: TopicSettings) -> None:
     each worker, which keeps its old model if that fails. Workers that start later come up on it,
     whatever their --model.
     """
-    release = _try_out(None if bundle == "shipped" else bundle)
+    from streams.rollouts.loading import try_out
+
+    release = try_out(None if bundle == "shipped" else bundle)
     run_command(_roll_out(Connection(broker), topics, release))
 
 
@@ -57,17 +57,6 @@ def status(json: bool, broker: BrokerSettings, topics: TopicSettings) -> None:
             click.echo(printable(line))
     if any(report.error for report in history.reports):
         raise click.exceptions.Exit(1)
-
-
-def _try_out(name: str | None) -> Release:
-    from streams.infer.scorer import load_scorer
-    from streams.rollouts.bundles import SHARED_STORE, keep_copy, locate, release_of
-
-    name, folder = locate(name)
-    if name and Path(name).is_absolute():
-        folder = keep_copy(folder, Path(name).parent / SHARED_STORE)
-    scorer = load_scorer(ModelSettings(str(folder), device="cpu", threads=1), InferSettings())
-    return release_of(scorer.net, name, "t5")
 
 
 async def _roll_out(connection: Connection, topics: TopicSettings, release: Release) -> None:

@@ -1,6 +1,8 @@
 """Loads and tries the model that a rollout names, or the one that a process was started with."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,8 +12,8 @@ from insightnet.cli.settings import ModelSettings
 from insightnet.errors import InsightNetError
 from streams.infer.scorer import Scorer, load_scorer
 from streams.monitoring import metrics
-from streams.rollouts.bundles import find_release, keep_copy, locate, release_of
-from streams.rollouts.history import History, Rollout
+from streams.rollouts.bundles import SHARED_STORE, find_release, keep_copy, locate, release_of
+from streams.rollouts.history import History, Release, Rollout
 from streams.settings import InferSettings
 
 log = logging.getLogger(__name__)
@@ -20,6 +22,16 @@ log = logging.getLogger(__name__)
 class Served(NamedTuple):
     scorer: Scorer
     rollout: Rollout
+
+
+def try_out(bundle: str | None) -> Release:
+    """Checks a bundle before it is rolled out, and puts a copy of a folder beside it."""
+    with explaining_failure(bundle):
+        name, folder = locate(bundle)
+        if name and Path(name).is_absolute():
+            folder = keep_copy(folder, Path(name).parent / SHARED_STORE)
+        model = ModelSettings(str(folder), device="cpu", threads=1)
+        return release_of(load_scorer(model, InferSettings()).net, name, "t5")
 
 
 @dataclass(frozen=True)
@@ -47,14 +59,10 @@ class Loader:
         """Raises only InsightNetError, whatever is wrong with the bundle."""
         release = rollout.release
         taxonomy = None if release.engine == "t5" else self.model.taxonomy
-        try:
+        with explaining_failure(release.bundle):
             folder = str(find_release(release, self.store))
             model = replace(self.model, model=folder, engine=release.engine, taxonomy=taxonomy)
             scorer = load_scorer(model, replace(self.infer, generation=rollout.generation))
-        except InsightNetError:
-            raise
-        except Exception as error:  # ONNX Runtime's and the tokenizer's share no narrower class.
-            raise InsightNetError(f"{release.bundle} can't be loaded: {error}"[:500]) from error
         if release.engine != "t5" and scorer.net.model_id != release.model:
             raise InsightNetError(f"{release.model} needs its --taxonomy and --sentence-encoder")
         return Served(scorer, rollout)
@@ -67,6 +75,16 @@ class Loader:
             except InsightNetError as error:
                 note_failure(rollout, error)
         return self.own()
+
+
+@contextmanager
+def explaining_failure(bundle: str | None) -> Iterator[None]:
+    try:
+        yield
+    except InsightNetError:
+        raise
+    except Exception as error:  # ONNX Runtime's and the tokenizer's share no narrower class.
+        raise InsightNetError(f"{bundle} can't be loaded: {error}"[:500]) from error
 
 
 def note_failure(rollout: Rollout, error: InsightNetError) -> None:

@@ -1,8 +1,12 @@
 import itertools
+import shutil
 import uuid
 
 import pytest
+from msgspec.structs import replace
 
+from insightnet.model.bundle import DEFAULT_BUNDLE, TAXONOMY, load_bundle, seal_bundle
+from insightnet.taxonomy import Taxonomy
 from streams.demo.broker import in_process_broker
 from streams.settings import TopicSettings
 from tools.audit import audit
@@ -51,6 +55,15 @@ class Site:
     def letters(self, at_least):
         return self.read(self.topics.dead_letters_topic, at_least)
 
+    def counts(self, window="1w"):
+        """The last value of the window's one key, with its negative mentions by topic."""
+        values = [r.json for r in self.client.read(self.topics.counts_topic)]
+        last = [{"topics": []}, *(value for value in values if value["window"] == window)][-1]
+        return {**last, "negative": {topic["l3"]: topic["negative"] for topic in last["topics"]}}
+
+    def await_negative(self, expected):
+        wait_for(lambda: self.counts()["negative"] == expected, f"the counts {expected}", 40)
+
     def assert_exact(self, sent):
         result = audit(self.client, self.topics, sent, seconds=30)
         assert result.is_exact, result
@@ -90,6 +103,19 @@ def site(request, site_on):
     else:
         with in_process_broker() as broker:
             yield site_on(broker)
+
+
+@pytest.fixture
+def edited_bundle():
+    """Writes the shipped bundle under another name, with each topic passed through `edit`."""
+
+    def write(folder, name, edit=lambda topic: topic):
+        shutil.copytree(DEFAULT_BUNDLE, folder, dirs_exist_ok=True)
+        bundle = load_bundle(folder)
+        Taxonomy(map(edit, bundle.taxonomy.topics)).save(folder / TAXONOMY)
+        return seal_bundle(folder, replace(bundle.manifest, name=name))
+
+    return write
 
 
 @pytest.fixture

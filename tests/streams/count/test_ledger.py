@@ -1,5 +1,6 @@
 import json
 import tempfile
+import time
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,8 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from insightnet.taxonomy import Taxonomy, Topic
+from streams.alerts.finding import observation_of, time_order
 from streams.count import changelog
-from streams.count.contributions import Contribution, Mention
+from streams.count.contributions import Contribution, Mention, in_taxonomy
 from streams.count.ledger import Ledger
 from streams.count.tallies import MAX_NEW_TOPICS
 from streams.count.windows import parse_sizes, window_key
@@ -91,6 +94,69 @@ def test_any_order_repeats_and_restarts_give_the_recount(versions, rng):
         (row.product_id, row.review_id): row for row in sorted(versions, key=lambda r: r.rank)
     }
     assert recount.published(topic) == recount.recount(map(as_event, latest.values()))
+
+
+RENAMED = Taxonomy([Topic("make", "bits", "fastener", id="t1")])
+MERGED = Taxonomy([Topic("build", "parts", "closure", formerly=("zipper", "lid", "foam"))])
+
+
+@given(VERSIONS, st.randoms(use_true_random=False))
+def test_counts_and_timelines_end_on_the_last_taxonomy_however_it_was_reached(versions, rng):
+    arrivals = versions * 2
+    rng.shuffle(arrivals)
+    taxonomy, topic = None, []
+    with tempfile.TemporaryDirectory() as folder:
+        while True:
+            with closing(Ledger(Path(folder), SIZES)) as ledger:
+                ledger.count_by(taxonomy)
+                for _ in range(min(len(arrivals), 8)):
+                    ledger.merge([arrivals.pop()])
+                    if rng.random() < 0.3:
+                        ledger.count_by(taxonomy := rng.choice([None, RENAMED, MERGED]))
+                    if ledger.is_renaming and rng.random() < 0.5:
+                        ledger.rename_some(2)
+                while ledger.is_renaming and not arrivals:
+                    ledger.rename_some(2)
+                for key, value in ledger.settle(ledger.due_windows(b"", 999)).items():
+                    ledger.note_published([(key, value, len(topic))])
+                    topic.append(json.loads(value))
+                if not arrivals:
+                    timeline = ledger.timeline.last("p", 99)
+                    break
+    latest = {(r.product_id, r.review_id): r for r in sorted(versions, key=lambda r: r.rank)}
+    rows = [in_taxonomy(row, taxonomy) for row in latest.values()]
+    assert recount.published(topic) == recount.recount(map(as_event, rows))
+    own = sorted((r for r in rows if r.product_id == "p" and not r.deleted), key=time_order)
+    assert timeline == list(map(observation_of, own))
+
+
+def test_a_merged_topic_counts_a_review_once_and_a_rollback_parts_it_again(ledger):
+    def counted_by(taxonomy):
+        ledger.count_by(taxonomy)
+        ledger.rename_some(99)
+        value = week(ledger)
+        return [(t["l3"], t["status"], t["negative"]) for t in value["topics"]], len(value["l1"])
+
+    ledger.merge([contribution("a", mentions=MENTIONS), contribution("b")])
+    before = counted_by(None)
+    assert counted_by(MERGED) == ([("closure", "known", 2)], 1)
+    moved = [("fastener", "known", 2), ("lid", "known", 1), ("foam", "new", 1)]
+    assert counted_by(RENAMED) == (moved, 2)
+    assert counted_by(None) == before
+
+
+def test_only_a_live_negative_review_that_is_new_makes_a_suspect(tmp_path):
+    now = int(time.time())
+    with closing(Ledger(tmp_path, SIZES, live_seconds=100)) as ledger:
+        timeline = ledger.timeline
+        ledger.merge([contribution("old", time=now - 200), contribution("good", "1", [], time=now)])
+        assert timeline.next_suspect("") is None
+        assert timeline.backfilled_at("p") >= now
+        ledger.merge([contribution(time=now), contribution(product_id="q", time=now)])
+        assert [timeline.next_suspect(after) for after in ("", "p", "q")] == ["p", "q", None]
+        timeline.clear("p")
+        ledger.merge([contribution(time=now), contribution(rank="2", time=now, model="next")])
+        assert timeline.next_suspect("") == "q"
 
 
 def test_upper_levels_count_a_review_once(ledger):

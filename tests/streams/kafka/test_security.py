@@ -17,6 +17,7 @@ from confluent_kafka.admin import (
 from cryptography.hazmat.primitives import serialization
 
 from tools.local_kafka import LocalKafka
+from tools.worker_process import wait_for
 
 pytestmark = pytest.mark.kafka
 
@@ -161,6 +162,38 @@ def test_a_refusal_is_not_waited_out(cli, flags, line, message):
     assert "wrong-guess" not in logged.stderr
 
 
+def only(kind, name, operation):
+    literal, allow = ResourcePatternType.LITERAL, AclPermissionType.ALLOW
+    return AclBinding(kind, name, literal, "User:shop", "*", operation, allow)
+
+
+def grant(kafka, rules):
+    admin = AdminClient({"bootstrap.servers": kafka.address})
+    for creation in admin.create_acls(rules).values():
+        creation.result()
+
+
+def test_features_wait_for_their_permissions_while_counting_goes_on(
+    secured, site_on, flags, cli, review
+):
+    site = site_on(secured.address)
+    topics = site.topics
+    assert "rolled out" in cli("model", "rollout", "shipped", *site.flags).stderr
+    guarded = [(ResourceType.TOPIC, name) for name in (topics.rollouts_topic, topics.alerts_topic)]
+    guarded.append((ResourceType.GROUP, f"{site.prefix}-correct"))
+    grant(secured, [only(*resource, AclOperation.DESCRIBE_CONFIGS) for resource in guarded])
+    login = flags(f"{LOGIN} PLAIN --sasl-password-file {{password}}")
+    report = cli("worker", *site.flags, *login, "--dry-run").stderr
+    assert "rollouts would wait" in report
+
+    worker = site.start(*login, "--partitions", 1)
+    site.assert_exact(site.publish([review(1)]))
+    wait_for(lambda: worker.metric("insightnet_feature_blocked") == 3, "three blocked features")
+    grant(secured, [only(*resource, AclOperation.ALL) for resource in guarded])
+    wait_for(lambda: worker.logged("serving")[-1]["by"] == "rollout", "the rollout")
+    wait_for(lambda: worker.metric("insightnet_feature_blocked") == 0, "no blocked feature")
+
+
 def test_a_dry_run_names_the_missing_permissions(secured, site_on, flags, cli):
     site = site_on(secured.address)
     assert site.start("--partitions", 1).terminate() == 0
@@ -168,18 +201,12 @@ def test_a_dry_run_names_the_missing_permissions(secured, site_on, flags, cli):
     written = {topic: site.client.ends(topic) for topic in site.topics.names}
     assert "access: ok" in cli("worker", *site.flags, *login, "--dry-run").stderr
 
-    def only(kind, name, operation):
-        literal, allow = ResourcePatternType.LITERAL, AclPermissionType.ALLOW
-        return AclBinding(kind, name, literal, "User:shop", "*", operation, allow)
-
-    admin = AdminClient({"bootstrap.servers": secured.address})
     rules = [
         only(ResourceType.TOPIC, site.topics.reviews_topic, AclOperation.WRITE),
         only(ResourceType.TOPIC, site.topics.dead_letters_topic, AclOperation.READ),
         only(ResourceType.GROUP, f"{site.prefix}-count", AclOperation.DESCRIBE_CONFIGS),
     ]
-    for creation in admin.create_acls(rules).values():
-        creation.result()
+    grant(secured, rules)
     report = cli("worker", *site.flags, *login, "--dry-run", status=1).stderr
     assert [line for line in report.splitlines() if line.startswith("no access")] == [
         f"no access: may not read the topic {site.topics.reviews_topic}",
