@@ -31,7 +31,7 @@ async def forward_corrections(
     for record in records:
         try:
             if record.value is not None:
-                events.append(_read(record.value))
+                events.append(read_correction(record.value))
         except InvalidReviewError as error:
             refused.append((record, error))
     await sender.send([to_record(insights_topic, event, with_text=False) for event in events])
@@ -39,7 +39,8 @@ async def forward_corrections(
     return refused
 
 
-def _read(value: bytes) -> InsightEvent:
+def read_correction(value: bytes) -> InsightEvent:
+    """Its event for the insights topic. Raises InvalidReviewError if it is no correction."""
     try:
         check_size(value)
         correction = _CORRECTION.decode(value)

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from insightnet.errors import InsightNetError
 from streams.alerts.finding import Finding, find_alerts, is_news
 from streams.alerts.quotes import with_quotes
 from streams.alerts.records import Alert, alert_record, read_alerts
@@ -25,6 +26,8 @@ from streams.monitoring import metrics
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 0.5
+SEND_SECONDS = 20
+"""A rebalance waits for an alert that is being sent, and must not wait for long."""
 REST = 4
 """After each look it rests this many times as long. Under load, looks are rarer and see more."""
 
@@ -74,10 +77,18 @@ class AlertAgent:
         async with self._counters.ownership:
             if not self._counters.timeline(partition):
                 return
-            await context.sender.send([alert_record(context.topics.alerts_topic, alert)])
+            await self._send(alert)
         self._remember(alert)
         metrics.ALERTS.inc()
         log.info("alert", extra={"alert_id": alert.alert_id})
+
+    async def _send(self, alert: Alert) -> None:
+        topic = self._context.topics.alerts_topic
+        try:
+            async with asyncio.timeout(SEND_SECONDS):
+                await self._context.sender.send([alert_record(topic, alert)])
+        except TimeoutError:
+            raise InsightNetError(f"the topic {topic} takes no records") from None
 
     def _is_news(self, alert: Alert) -> bool:
         earlier = self._told.get(alert.product_id, {}).values()

@@ -26,10 +26,8 @@ async def with_quotes(
     async with open_reader(connection, [place], fetch_max_wait_ms=50) as reader:
         for witness in finding.witnesses[:MAX_QUOTES]:
             event = await _event_at(reader, witness.offset or 0)
-            if event and (event.product_id, event.review_id) == (
-                alert.product_id,
-                witness.review_id,
-            ):
+            review = alert.product_id, witness.review_id
+            if event and (event.product_id, event.review_id) == review:
                 name = name or event.product_name
                 if text := _quote(event, alert.l3, taxonomy):
                     quotes.append(Quote(event.review_id, text[:MAX_CHARS]))

@@ -13,7 +13,7 @@ from insightnet.errors import InsightNetError
 from streams.commands.running import explained, run_command
 from streams.dry_run import preview
 from streams.kafka.connection import Connection
-from streams.monitoring.logs import configure_logs
+from streams.monitoring.logs import configure_logs, tame_hub
 from streams.monitoring.server import serve
 from streams.settings import (
     BrokerSettings,
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
     count=CountSettings,
 )
 def worker(dry_run: bool, broker: BrokerSettings, **groups: Any) -> None:
-    """Turn reviews into insight events and windowed counts, until SIGTERM or SIGINT.
+    """Turn reviews into insight events, windowed counts and alerts, until SIGTERM or SIGINT.
 
     Missing topics are created. Start more workers to share the partitions.
     """
@@ -47,6 +47,8 @@ def worker(dry_run: bool, broker: BrokerSettings, **groups: Any) -> None:
         sys.exit(0 if run_command(preview(Connection(broker), config), "info") else 1)
     connection = Connection(broker, patient=True)
     configure_logs(config.worker.log_level)
+    if config.worker.infers:
+        tame_hub()
     asyncio.run(_serve(Worker(connection, config), config.worker))
 
 

@@ -39,7 +39,7 @@ class CountAgent:
         with timed(metrics.observe_stage, "count"):
             for record in records:
                 try:
-                    event, contribution = _read(record, self._context.partitions)
+                    event, contribution = read_event(record, self._context.partitions)
                 except InvalidReviewError as error:
                     refused.append((record, error))
                 else:
@@ -87,7 +87,8 @@ def partition_of(product_id: str, partitions: int) -> int:
     return int(murmur2(product_id.encode()) & 0x7FFFFFFF) % partitions
 
 
-def _read(record: Record, partitions: int) -> tuple[InsightEvent, Contribution]:
+def read_event(record: Record, partitions: int) -> tuple[InsightEvent, Contribution]:
+    """Raises InvalidReviewError for a record that must not be counted."""
     try:
         event = _EVENT.decode(record.value or b"")
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

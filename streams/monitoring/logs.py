@@ -55,3 +55,13 @@ def configure_logs(level: str, *, libraries: int = logging.WARNING) -> None:
     logging.getLogger("streams").setLevel(level.upper())
     # It warns whenever one of Faust's timers is late, which a busy model makes routine.
     logging.getLogger("mode.timers").setLevel(logging.ERROR)
+
+
+def tame_hub() -> None:
+    """The hub's client writes bars and plain lines to stderr, where each line has to be JSON."""
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    disable_progress_bars()
+    hub = logging.getLogger("huggingface_hub")
+    hub.handlers.clear()
+    hub.propagate = True

@@ -16,8 +16,6 @@ from streams.rollouts.history import Release
 log = logging.getLogger(__name__)
 
 KEPT_COPIES = 8
-SHARED_STORE = ".insightnet-bundles"
-"""Beside a rolled-out folder, so that workers which see the one see the other."""
 
 
 def locate(name: str | None) -> tuple[str | None, Path]:
@@ -41,14 +39,20 @@ def find_release(release: Release, store: Path) -> Path:
     """A folder with the very bundle of `release`: a copy in `store`, where one can be made."""
     if release.bundle is None:
         return DEFAULT_BUNDLE
-    stores = [store]
-    if Path(release.bundle).is_absolute():
-        stores.append(Path(release.bundle).parent / SHARED_STORE)
-    copies = (folder / release.digest for folder in stores)
+    shared = shared_store(release.bundle)
+    copies = (folder / release.digest for folder in (store, shared) if folder)
     source = next(filter(_is_whole, copies), None) or find_bundle(release.bundle).folder
     if sha256((folder := keep_copy(source, store)) / MANIFEST) != release.digest:
         raise InsightNetError(f"{release.bundle} is no longer the bundle that was rolled out")
+    # After a rollback to the model that it began with, a worker may hold the only copy.
+    if shared and os.access(shared.parent, os.W_OK):
+        keep_copy(folder, shared)
     return folder
+
+
+def shared_store(name: str | None) -> Path | None:
+    """Beside a rolled-out folder, so that workers which see the one see the other."""
+    return Path(name).parent / ".insightnet-bundles" if name and Path(name).is_absolute() else None
 
 
 def keep_copy(source: Path, store: Path) -> Path:

@@ -12,7 +12,7 @@ from insightnet.cli.settings import ModelSettings
 from insightnet.errors import InsightNetError
 from streams.infer.scorer import Scorer, load_scorer
 from streams.monitoring import metrics
-from streams.rollouts.bundles import SHARED_STORE, find_release, keep_copy, locate, release_of
+from streams.rollouts.bundles import find_release, keep_copy, locate, release_of, shared_store
 from streams.rollouts.history import History, Release, Rollout
 from streams.settings import InferSettings
 
@@ -28,8 +28,8 @@ def try_out(bundle: str | None) -> Release:
     """Checks a bundle before it is rolled out, and puts a copy of a folder beside it."""
     with explaining_failure(bundle):
         name, folder = locate(bundle)
-        if name and Path(name).is_absolute():
-            folder = keep_copy(folder, Path(name).parent / SHARED_STORE)
+        if store := shared_store(name):
+            folder = keep_copy(folder, store)
         model = ModelSettings(str(folder), device="cpu", threads=1)
         return release_of(load_scorer(model, InferSettings()).net, name, "t5")
 

@@ -50,6 +50,7 @@ def test_a_folder_that_is_exported_over_rolls_out_and_back_under_load(
     assert site.assert_exact(sent).events == len(sent)
     generations = sorted({(event["rank"][-12:], event["model"]) for event in site.events(1)})
     assert [model for _, model in generations] == [old, new, old]
+    assert f"by {old}" in cli("reprocess", *site.flags).stderr
     assert f"in force: {old}" in cli("model", "status", *site.flags).stdout
     assert "no earlier model" in cli("model", "rollback", *site.flags, status=1).stderr
 
