@@ -1,0 +1,1 @@
+"""Builds, checks and grows a taxonomy (InsightNet, section 4.2)."""

@@ -1,0 +1,1 @@
+"""AutoTaxonomy: from raw reviews to named topics in a hierarchy, with keywords."""

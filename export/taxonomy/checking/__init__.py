@@ -1,0 +1,1 @@
+"""Finds what is wrong in a taxonomy, and how well it fits reviews."""
