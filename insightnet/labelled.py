@@ -106,6 +106,8 @@ def _labelled_part(
         inside = (part for part in parts if part.field in shifts)
         return [(shifts[p.field] + p.start, shifts[p.field] + p.end) for p in inside]
 
+    # An analyst's insight may have no verbatim.
+    is_first = next(name for name, text in event.fields.items() if text) in shifts
     insights = [
         LabelledInsight(
             topic=i.l3,
@@ -115,7 +117,7 @@ def _labelled_part(
             subtopic=i.l4,
         )
         for i in event.insights
-        if (stating := spans(i.verbatims))
+        if (stating := spans(i.verbatims)) or (is_first and not i.verbatims)
     ]
     quoted = {span for insight in insights for span in insight.verbatims}
     general = [

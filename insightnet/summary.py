@@ -38,7 +38,7 @@ class ProductSummary(NamedTuple):
 
 
 class Summary:
-    """A review counts once, in its version of the highest rank, or the later of equal ones."""
+    """A review counts once, in the model's version of the highest rank, or the later of equal ones."""
 
     def __init__(self) -> None:
         self._reviews: dict[str, dict[str, _Version]] = defaultdict(dict)
@@ -46,12 +46,12 @@ class Summary:
 
     def add(self, event: InsightEvent) -> InsightEvent:
         versions = self._reviews[event.product_id]
-        if (known := versions.get(event.review_id)) is None or event.rank >= known.rank:
+        known = versions.get(event.review_id)
+        if event.origin == "model" and (known is None or event.rank >= known.rank):
+            quotes = (i.verbatims[0].text if i.verbatims else None for i in event.insights)
             opinions = [
-                _Opinion(
-                    i.l3, i.polarity, i.confidence, (i.verbatims[0].text or "")[:MAX_QUOTE_CHARS]
-                )
-                for i in event.insights
+                _Opinion(i.l3, i.polarity, i.confidence, (quote or "")[:MAX_QUOTE_CHARS])
+                for i, quote in zip(event.insights, quotes, strict=True)
             ]
             versions[event.review_id] = _Version(
                 event.rank, event.deleted, event.complaint, opinions

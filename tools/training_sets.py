@@ -1,6 +1,5 @@
 """Joins the labels in data/ with their texts, which this repository doesn't hold."""
 
-import gzip
 import html
 import json
 import random
@@ -14,8 +13,11 @@ from xml.etree import ElementTree
 
 import click
 
+from insightnet.lines import read_lines
+
 LABELS = Path(__file__).parents[1] / "data" / "labels.jsonl.gz"
 HELD_OUT_OF_TRAIN = 800
+WITHOUT_SUGGESTIONS = 8000
 
 
 @click.command(help=__doc__ + " TEXTS is a folder laid out as data/README.md describes.")
@@ -30,6 +32,9 @@ def main(texts: Path, out: Path) -> None:
     )
     for row in json_lines(LABELS):
         sets[row.pop("set")].append(row | {"text": by_id[row["review_id"]][: row.pop("length")]})
+    suggesting = [row for row in sets["second"] if row["suggestions"]]
+    others = [row for row in sets["first"] + sets["second"] if not row["suggestions"]]
+    sets["suggesting"] = suggesting + random.Random(0).sample(others, WITHOUT_SUGGESTIONS)
     out.mkdir(parents=True, exist_ok=True)
     for name, rows in sets.items():
         (out / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -37,8 +42,7 @@ def main(texts: Path, out: Path) -> None:
 
 
 def json_lines(path: Path) -> Iterator[dict[str, Any]]:
-    with gzip.open(path) as file:
-        yield from map(json.loads, file)
+    return (json.loads(line) for _, line in read_lines(path))
 
 
 def _raw_reviews(texts: Path) -> Iterator[tuple[str, str]]:

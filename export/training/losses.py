@@ -24,7 +24,7 @@ WEIGHTS = {
     "segment topics": 0.7,
     "review topics": 0.5,
     "traits": 0.7,
-    "complaint": 2.0,
+    "complaint": 4.0,
     "names": 0.5,
     "polarities": 1.0,
     "verbatims": 0.5,
