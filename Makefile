@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KAFKA_JARS := .cache/kafka
 ASYNCAPI := .cache/asyncapi
+DEPLOY_TOOLS := .cache/deploy
+# These suites import the libraries of their own extras.
+WITHOUT_EXTRAS := --ignore tests/export --ignore tests/deploy
 
 # make export-onnx [CHECKPOINT=DIR] [OUT=DIR] [LABELLED=FILE] [ENCODER_OUT=DIR] [ARGS=--allow-worse]
 OUT ?= build/bundle
@@ -18,7 +21,7 @@ swap_runtime = $(BIN)/pip uninstall --quiet --yes onnxruntime onnxruntime-gpu &&
 	$(BIN)/pip install --quiet --constraint constraints.txt "onnxruntime-gpu[cuda,cudnn]"
 
 .PHONY: install demo test lint test-kafka test-train test-browser test-contract test-wheel \
-	install-gpu bench chaos soak recovery kafka kafka-jars export-onnx contract
+	install-gpu bench chaos soak recovery kafka kafka-jars export-onnx contract test-deploy dashboard lock
 
 install: $(VENV)/.base
 
@@ -30,18 +33,22 @@ demo: $(VENV)/.base
 	$(BIN)/insightnet demo $(FILE)
 
 test: $(VENV)/.extra-test
-	$(BIN)/pytest -m "not kafka and not hub and not browser" --ignore tests/export
+	$(BIN)/pytest -m "not kafka and not hub and not browser" $(WITHOUT_EXTRAS)
 
 test-kafka: $(VENV)/.extra-test kafka-jars
-	$(BIN)/pytest -m kafka --ignore tests/export
+	$(BIN)/pytest -m kafka $(WITHOUT_EXTRAS)
 
 test-train: $(VENV)/.extra-test $(VENV)/.extra-train
-	$(BIN)/pytest -m hub --ignore tests/export
+	$(BIN)/pytest -m hub $(WITHOUT_EXTRAS)
 	$(BIN)/pytest tests/export
 
 test-browser: $(VENV)/.extra-browser
 	$(call need,chromium,chromium)
-	$(BIN)/pytest -m browser --ignore tests/export
+	$(BIN)/pytest -m browser $(WITHOUT_EXTRAS)
+
+test-deploy: $(VENV)/.extra-deploy $(DEPLOY_TOOLS)/.installed kafka-jars
+	$(call need,prometheus,prometheus)
+	$(BIN)/pytest tests/deploy
 
 test-contract: $(ASYNCAPI)/.installed
 	NODE_PATH=$(ASYNCAPI)/node_modules node tools/validate_asyncapi.cjs docs/contract/asyncapi.json
@@ -78,6 +85,12 @@ export-onnx: $(VENV)/.extra-train
 contract: $(VENV)/.base
 	$(BIN)/insightnet contract --out docs/contract
 
+dashboard: $(VENV)/.extra-deploy
+	$(BIN)/python -m k8s.monitoring
+
+lock: $(VENV)/.extra-deploy
+	UV=$(BIN)/uv bash tools/lock_image.sh
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed")'
 	$(PYTHON) -m venv $(VENV)
@@ -102,4 +115,11 @@ $(KAFKA_JARS)/.fetched: tools/kafka-pom.xml
 $(ASYNCAPI)/.installed: Makefile
 	$(call need,npm,npm)
 	npm install --silent --ignore-scripts --prefix $(ASYNCAPI) @asyncapi/parser@3.4.0
+	@touch $@
+
+$(DEPLOY_TOOLS)/.installed: tools/deploy_tools.sh
+	$(call need,micromamba,micromamba)
+	$(call need,go,golang-go)
+	$(call need,npm,npm)
+	bash $< $(DEPLOY_TOOLS)
 	@touch $@
