@@ -73,7 +73,7 @@ def compare(events: Iterable[tuple[InsightEvent, InsightEvent]], taxonomy: Taxon
         result.flipped += len(in_both & {pair.topic for pair in differing})
         for pair in old | new:
             result.topics[pair].add(old.get(pair), new.get(pair))
-        text = " ".join(filter(None, both[0].fields.values()))
+        text = both[0].whole_text
         result.complaints.add(*(text if e.complaint else None for e in both))
         result.unread.add(*(text if e.unsupported_language else None for e in both))
         result.suggestions.add(*(e.suggestions[0].text if e.suggestions else None for e in both))

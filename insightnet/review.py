@@ -55,6 +55,11 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
         return {field: None if self.deleted else getattr(self, field) for field in FIELDS}
 
     @property
+    def whole_text(self) -> str:
+        """Its text fields, each on its own line."""
+        return "\n".join(filter(None, self.fields.values()))
+
+    @property
     def text_chars(self) -> int:
         return sum(len(text or "") for text in self.fields.values())
 

@@ -28,7 +28,7 @@ class Job(NamedTuple):
 def peer_jobs(net: InsightNet, reviews: Sequence[Review], prompting: Prompting) -> list[Job]:
     """All phases are given at once, which spares the peers waiting between them."""
     tokenizer = Tokenizer.from_pretrained(PEER_MODEL)
-    texts = ("\n".join(filter(None, review.fields.values())) for review in reviews)
+    texts = (review.whole_text for review in reviews)
     parts = (part for text in texts for part in wrap(text, CONTEXT_CHARS, replace_whitespace=False))
     jobs = []
     for event in net.analyze(parts):

@@ -5,6 +5,7 @@ import click
 from export.commands import needs_train_extra
 from insightnet.cli.options import EXISTING_FILE, FOLDER, INPUT_FILE, POSITIVE, option
 from insightnet.labelled import LabelledReview, load_labelled
+from insightnet.languages.codes import ENGLISH, language_code
 from insightnet.model.bundle import find_bundle
 from insightnet.reading.sources import read_reviews
 from insightnet.taxonomy import load_taxonomy
@@ -64,9 +65,9 @@ def train(
         from export.training.scheduling import Wishes
     data = run.Data(
         load_taxonomy(taxonomy) if taxonomy else bundle.taxonomy,
-        [review for path in labelled for review in load_labelled(path)],
-        held_out=load_labelled(held_out) if held_out else (),
-        raw=[LabelledReview(text="\n".join(filter(None, r.fields.values()))) for r in raw],
+        [review for path in labelled for review in _english(path)],
+        held_out=_english(held_out) if held_out else (),
+        raw=[LabelledReview(text=review.whole_text) for review in raw],
     )
     wishes = Wishes(epochs, learning_rate, batch_tokens, seed, shuffle_sentences)
     recipe = run.Recipe(flan_t5 or bundle, wishes, head_width, feed_forward_width)
@@ -82,3 +83,11 @@ def train(
     if scores.reviews:
         click.echo(f"micro-F1 {scores.insights.f1:.3f} on {scores.reviews} held-out reviews")
     click.echo(f"Next: insightnet export {out} --out BUNDLE", err=True)
+
+
+def _english(path: Path) -> list[LabelledReview]:
+    rows = load_labelled(path)
+    english = [row for row in rows if language_code(row.language) in (None, ENGLISH)]
+    if others := len(rows) - len(english):
+        click.echo(f"{path}: {others:,} rows in other languages are for train-languages", err=True)
+    return english

@@ -67,9 +67,8 @@ class ReviewInput:
         self._rejects = settings.rejects or Path(f"{self._source.stem}.rejects.jsonl")
         refuse_to_overwrite(name, self._rejects, "--rejects")
         self._noted: set[str] = set()
-        self._kept = (
-            set[bytes]() if is_url(name) else None
-        )  # A watch meets a bad row at each reading.
+        # A watch meets a bad row at each reading.
+        self._kept = set[bytes]() if is_url(name) else None
         self.rejected = 0
         self.failed = self.is_empty_page = False
 

@@ -62,9 +62,8 @@ def fastest_sound_precision(bundle: Bundle, provider: str) -> Placement:
         network = GpuNetwork(bundle, precision, provider)
         try:
             found = _probabilities(bundle, network)
-        except (
-            Exception
-        ) as error:  # Some libraries load on the first run. Its errors share no class.
+        except Exception as error:
+            # Some libraries load on the first run. Its errors share no class.
             cause = str(error)
             continue
         gaps = [abs(found[key] - expected[key]) for key in expected.keys() & found.keys()]

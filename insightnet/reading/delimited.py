@@ -8,6 +8,7 @@ from itertools import islice
 from typing import IO
 
 from insightnet.errors import InvalidReviewError
+from insightnet.mapping import parse_rules
 from insightnet.reading import tables
 from insightnet.reading.rows import SAMPLE_ROWS, ReadOptions, Row
 from insightnet.reading.text import MAX_LINE_CHARS, numbered_lines
@@ -39,7 +40,7 @@ def text_rows(start: str, text: IO[str], options: ReadOptions, suffix: str) -> I
             header = tables.find_header(_sample(start, separator), options.map) or header
         if width > 1 or header.rows_above_data <= 3:
             return tables.named_rows(_records(text, separator, width), header, options.map)
-    if table or any(rule.partition("=")[0].strip() == "text" for rule in options.map):
+    if table or "text" in parse_rules(options.map):
         raise tables.no_header(table or samples[","], options.map)
     if is_csv:
         return tables.named_rows(_records(text, _NO_SEPARATOR), tables.Header(0, 0, ["text"]), ())

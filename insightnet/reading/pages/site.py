@@ -58,7 +58,7 @@ class Site:
             number += len(new)
             seen.update(key for key, _ in rows)
             visited |= {url, answer.url}
-            following = joined(answer.url, page.next_link) if new and page.next_link else None
+            following = joined(answer.url, link) if new and (link := page.next_link) else None
             if not following or following in visited or not self._fetcher.is_on_site(following):
                 break
             if not self._fetcher.allows(url := following):
