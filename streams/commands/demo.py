@@ -1,8 +1,10 @@
+import asyncio
 import tempfile
 import time
 import uuid
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import AsyncIterator, Iterable
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,13 +13,17 @@ import click
 from insightnet.cli.options import FOLDER, option, settings
 from insightnet.cli.reading import FILE_OR_URL, ReadSettings, ReviewInput, refuse_to_overwrite
 from insightnet.cli.settings import ModelSettings
+from insightnet.reading.rows import Row
+from insightnet.review import Review
 from streams.commands.running import run_command
 from streams.count.windows import parse_sizes
 from streams.demo import SAMPLE_REVIEWS
 from streams.demo.broker import in_process_broker
-from streams.demo.playback import play
+from streams.demo.playback import CHUNK_BYTES, Audience, play
 from streams.demo.report import Report
+from streams.demo.story import age_hours, slowly, story
 from streams.kafka.connection import Connection
+from streams.observer.settings import SiteSettings
 from streams.settings import (
     BrokerSettings,
     CountSettings,
@@ -28,77 +34,129 @@ from streams.settings import (
 from streams.worker import Worker, WorkerConfig
 
 _OUTPUTS = ("insights", "topic-counts", "dead-letters")
+_LIVE_CHUNK_BYTES = 20_000
+"""About ten of the samples."""
 
 
 @click.command()
 @click.argument("source", type=FILE_OR_URL, default=str(SAMPLE_REVIEWS))
 @option("out", "A folder for insights, topic-counts and dead-letters as JSON Lines.", type=FOLDER)
+@option("serve", "Show the Observer filling, and stay up until interrupted.", default=False)
 @settings(
     model=ModelSettings,
     infer=InferSettings,
     reading=ReadSettings,
     count=CountSettings,
     broker=BrokerSettings,
+    site=SiteSettings,
 )
 def demo(
     source: str,
     out: Path | None,
+    serve: bool,
     model: ModelSettings,
     infer: InferSettings,
     reading: ReadSettings,
     count: CountSettings,
     broker: BrokerSettings,
+    site: SiteSettings,
 ) -> None:
     """Run the reviews of SOURCE, or sample reviews, through a broker and a Faust worker.
 
     SOURCE is anything that `convert` reads. The broker runs in this process unless --broker names
-    one; there the demo makes topics of its own, and deletes them afterwards.
+    one; there the demo makes topics of its own, and deletes them afterwards. With --serve, the
+    Observer's database and any corrections go too.
     """
     if out and not reading.rejects:
         reading = replace(reading, rejects=out / "rejects.jsonl")
     reviews = ReviewInput(source, reading)
+    items: Iterable[Review | Row] = reviews.with_bad_rows()
+    chunk_bytes = CHUNK_BYTES
+    if serve and source == str(SAMPLE_REVIEWS):
+        items, chunk_bytes = slowly(told := story()), _LIVE_CHUNK_BYTES
+        # Made-up alerts are for the site, and never for a webhook that the environment names.
+        count = CountSettings(count.windows, count.alerts, age_hours(told), alert_settle_seconds=0)
     infer = replace(infer, map=())  # The reader has done the mapping.
     prefix = f"insightnet-demo-{uuid.uuid4().hex[:8]}-" if broker.broker else ""
-    insights, counts, letters = outputs = [f"{prefix}{name}" for name in _OUTPUTS]
-    topics = TopicSettings(f"{prefix}reviews", insights, counts, letters, group=f"{prefix}worker")
+    topics = TopicSettings().prefixed(prefix)
     longest_window = parse_sizes(count.windows)[-1].name
     with ExitStack() as stack:
         files: dict[str, BinaryIO] = {}
         if out:
             out.mkdir(parents=True, exist_ok=True)
-            for topic, name in zip(outputs, _OUTPUTS, strict=True):
+            for name in _OUTPUTS:
                 refuse_to_overwrite(source, path := out / f"{name}.jsonl", "--out")
-                files[topic] = stack.enter_context(path.open("wb"))
+                files[prefix + name] = stack.enter_context(path.open("wb"))
         if not broker.broker:
             broker = BrokerSettings(stack.enter_context(in_process_broker()))
         state_dir = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="insightnet-")))
         config = WorkerConfig(WorkerSettings(state_dir=state_dir), topics, model, infer, count)
-        report = Report(topics, longest_window, files)
+        show = _Show(
+            Connection(broker), config, Report(topics, longest_window, files), bool(prefix)
+        )
         click.echo(
             f"Playing {Path(reviews.name).name} through the broker at {broker.broker}", err=True
         )
-        started = time.monotonic()
-        played = run_command(
-            _run(reviews, Connection(broker), config, report, bool(prefix)), "error"
-        )
-        report.show(played, time.monotonic() - started)
+        run_command(show.serve(items, site, chunk_bytes) if serve else show.run(items), "error")
     reviews.exit()
 
 
-async def _run(
-    reviews: ReviewInput,
-    connection: Connection,
-    config: WorkerConfig,
-    report: Report,
-    delete_topics: bool,
-) -> int:
-    worker = Worker(connection, config)
-    try:
-        async with worker.running():
-            return await play(
-                reviews.with_bad_rows(), connection, config.topics, worker, report.add
-            )
-    finally:
-        if delete_topics and worker.stages:
-            async with connection.admin() as admin:
-                await admin.delete_topics(config.used_topics)
+@dataclass(frozen=True)
+class _Show:
+    connection: Connection
+    config: WorkerConfig
+    report: Report
+    deletes_topics: bool
+
+    async def run(self, items: Iterable[Review | Row]) -> None:
+        started = time.monotonic()
+        async with self._worker() as worker:
+            played = await play(items, self.connection, self.config.topics, worker, self.report.add)
+        self.report.show(played, time.monotonic() - started)
+
+    async def serve(
+        self, items: Iterable[Review | Row], site: SiteSettings, chunk_bytes: int
+    ) -> None:
+        from streams.observer.service import open_store, serving, until_stopped
+
+        kafka = self.connection, self.config.topics
+        stopped, is_full = asyncio.create_task(until_stopped()), asyncio.Event()
+
+        async def stay() -> None:
+            click.echo("All reviews are in. The Observer stays up until Ctrl-C", err=True)
+            is_full.set()
+            await stopped
+
+        with open_store(self.config.worker.state_dir / "observer.db", site.catalogue) as store:
+            async with (
+                self._worker() as worker,
+                serving(store, site, kafka) as observer,
+                asyncio.TaskGroup() as tasks,
+            ):
+                assert observer.follower, "it was given Kafka"
+                click.echo(f"The Observer is at {observer.url}", err=True)
+                audience = Audience(observer.follower, stay)
+                playing = tasks.create_task(
+                    play(
+                        items,
+                        *kafka,
+                        worker,
+                        self.report.add,
+                        audience=audience,
+                        chunk_bytes=chunk_bytes,
+                    )
+                )
+                await stopped
+                if not is_full.is_set():
+                    playing.cancel()
+
+    @asynccontextmanager
+    async def _worker(self) -> AsyncIterator[Worker]:
+        worker = Worker(self.connection, self.config)
+        try:
+            async with worker.running():
+                yield worker
+        finally:
+            if self.deletes_topics and worker.stages:
+                async with self.connection.admin() as admin:
+                    await admin.delete_topics(list(self.config.topics.names))

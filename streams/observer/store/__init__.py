@@ -1,0 +1,1 @@
+"""What the Observer keeps: SQLite for the record, and columns in memory for counting."""

@@ -1,0 +1,1 @@
+"""Serves the views, the pages and the exports over HTTP."""
