@@ -69,6 +69,8 @@ class Sheet:
 
     def save(self, path: Path) -> None:
         """Replaces the file whole or not at all, in the UTF-8 that Excel recognises."""
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise InsightNetError(f"can't write {path}: it is read-only, or no plain file")
         path = path.resolve()
         partial = path.with_name(f".{path.name}.{os.getpid()}")
         try:

@@ -13,11 +13,12 @@ from insightnet.cli.reading import FILE_OR_URL, ReadSettings, ReviewInput, refus
 from insightnet.errors import InsightNetError
 from insightnet.lines import write_lines
 from insightnet.taxonomy import load_taxonomy, taxonomy_of
-from insightnet.taxonomy_sheet import new_sheet, read_sheet
+from insightnet.taxonomy_sheet import Sheet, new_sheet, read_sheet
 from insightnet.terminal import printable
 
 if TYPE_CHECKING:
     from export.taxonomy.opinions import Opinion
+    from insightnet.model.engine import Engine
 
 _SAMPLE = "The most different reviews to read. They are chosen by their text, in any order."
 
@@ -75,10 +76,14 @@ def build(
         raise click.UsageError(f"{out} exists, and may hold your edits: --overwrite replaces it")
     with needs_train_extra():
         from export.taxonomy.building.topics import COLUMNS, build_topics
-    encoder, source = models.encoder, ReviewInput(reviews, reading)
-    opinions = _opinions(source, sample, models)
+    encoder, heads, source = models.encoder, models.heads, ReviewInput(reviews, reading)
     built = build_topics(
-        opinions, encoder, similarity=similarity, max_topics=max_topics, min_size=min_size
+        _opinions(source, sample, heads),
+        encoder,
+        heads.bundle.tokenizer,
+        similarity=similarity,
+        max_topics=max_topics,
+        min_size=min_size,
     )
     if not built:
         raise InsightNetError(
@@ -87,7 +92,7 @@ def build(
         )
     sheet = new_sheet(COLUMNS, (topic.cells for topic in built))
     if out:
-        sheet.save(out)
+        _save(sheet, out)
     else:
         sys.stdout.buffer.write(
             sheet.text().encode("utf-8" if sys.stdout.isatty() else "utf-8-sig")
@@ -121,7 +126,7 @@ def check(
         meanings = overlap.meanings_of(listed, models.encoder)
         findings += overlap.find_overlap(topics, meanings)
         if source:
-            opinions = _opinions(source, sample, models)
+            opinions = _opinions(source, sample, models.heads)
             fit = coverage.measure_fit(opinions, listed, meanings, models.encoder)
             findings += coverage.unused_topics(topics, fit)
     errors = sum(finding.is_error for finding in findings)
@@ -175,7 +180,7 @@ def suggest(
         chosen = [*ranked[: accept_top or 0], *accepting.choose(every, accept, current)]
         if chosen:
             added = accepting.accept(sheet, current, chosen, models.encoder)
-            sheet.save(taxonomy)
+            _save(sheet, taxonomy)
             _show(printable(f"added {topic.l1} > {topic.l2} > {topic.l3}") for topic in added)
         else:
             _say(f"there is nothing new to add to {taxonomy}")
@@ -195,7 +200,7 @@ def rename(path: Path, old: str, new: str) -> None:
     """Rename the L3 topic OLD to NEW. Its counts and labels follow it."""
     sheet = read_sheet(path)
     rename_topic(sheet, old, new)
-    sheet.save(path)
+    _save(sheet, path)
     _say(f"renamed {old!r} to {new!r}")
 
 
@@ -207,19 +212,29 @@ def merge(path: Path, topics: tuple[str, ...], into: str) -> None:
     """Merge L3 TOPICS into one, with their keywords. Their counts and labels follow them."""
     sheet = read_sheet(path)
     merge_topics(sheet, topics, into)
-    sheet.save(path)
+    _save(sheet, path)
     _say(f"merged {', '.join(map(repr, topics))} into {into!r}")
 
 
-def _opinions(source: ReviewInput, size: int, models: Models) -> list["Opinion"]:
+def _opinions(source: ReviewInput, size: int, heads: "Engine") -> list["Opinion"]:
     from export.taxonomy.opinions import read_opinions
     from export.taxonomy.sampling import draw_sample
 
-    heads, sample = models.heads(), draw_sample(source, size)
+    sample = draw_sample(source, size)
     if source.failed:
         source.exit()
-    _say(f"reading {sum(sample.copies):,} of {sample.total:,} reviews")
+    note = ", and none that isn't in English" if sample.has_foreign else ""
+    _say(f"reading {sum(sample.copies):,} of {sample.total:,} reviews{note}")
     return read_opinions(sample, heads)
+
+
+def _save(sheet: Sheet, path: Path) -> None:
+    from insightnet.model.bundle import MANIFEST, TAXONOMY, WEIGHTS
+
+    file = path.resolve()
+    if file.name == TAXONOMY and all(file.with_name(n).exists() for n in (MANIFEST, WEIGHTS)):
+        raise InsightNetError(f"{path} is part of a model, which a change would break: edit a copy")
+    sheet.save(path)
 
 
 def _show(lines: Iterable[str]) -> None:

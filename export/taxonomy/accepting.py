@@ -26,7 +26,9 @@ def choose(
     wanted = [name for name in names if taxonomy.successor(name) is None]
     for name in wanted:
         if topic_key(name) not in named:
-            raise InsightNetError(f"{name!r} is not among the suggestions, so nothing was added")
+            longer = [repr(one) for one in named if one.endswith(f": {topic_key(name)}")]
+            hint = f"; did you mean {' or '.join(longer)}?" if longer else ""
+            raise InsightNetError(f"nothing was added: {name!r} is not among the suggestions{hint}")
     return [named[topic_key(name)] for name in wanted]
 
 

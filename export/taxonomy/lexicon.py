@@ -8,7 +8,7 @@ OTHER = "other"
 # Words that imply a feature without naming it, as Opinion Observer's "heavy" implies "weight".
 _IMPLYING = {
     "price": "affordable, cheap, cheaper, cost, expensive, inexpensive, overpriced, pricey, bucks",
-    "value for money": "bargain, money, value, waste, waste of money, worth",
+    "value for money": "bargain, investment, money, value, waste, waste of money, worth",
     "size": "big, bigger, compact, large, larger, small, smaller, tiny",
     "weight": "heavier, heavy, light weight, lighter, lightweight",
     "length": "short, shorter",
@@ -38,10 +38,12 @@ _IMPLYING = {
     "sound": "audio",
     "noise": "loud, noisy, quiet",
     "brightness": "dim",
+    "screen": "display",
+    "pictures": "image, photo",
     "taste": "bland, delicious, flavor, flavour, tasteless, tasty, yum, yummy",
     "freshness": "stale",
     "smell": "fragrance, odor, scent",
-    "cleanliness": "dirty, filthy, spotless",
+    "cleanliness": "clean, dirty, filthy, spotless",
     "atmosphere": "ambiance, ambience, cozy, relax, romantic, vibe",
     "crowding": "crowd",
     "staff": "employees, waiter, waitress, waitstaff",
@@ -73,7 +75,8 @@ _HEADINGS = {
     "design and build": {
         "quality": "quality, build quality, durability, sturdiness, damage, leak, bending",
         "materials": "material, plastic, metal, fabric, leather, wood, finish",
-        "parts": "parts, screws, zipper, lid, handle, grip, lock, clip, pockets, stitching",
+        "parts": """parts, screws, zipper, lid, handle, grip, lock, clip, pockets, stitching,
+            keyboard, ports""",
         "appearance": "design, appearance, color, style",
         "size and fit": "size, fit, weight, length, width, thickness",
         "comfort": "comfort, softness, cushioning, feet",
@@ -104,7 +107,8 @@ _HEADINGS = {
     "premises": {
         "atmosphere": "atmosphere, decor, crowding, seating, table",
         "location": "location, neighborhood, view, beach, parking",
-        "rooms and facilities": "room, bed, bathroom, shower, cleanliness, pool, gym, elevator",
+        "rooms and facilities": """room, bed, bathroom, shower, cleanliness, lobby, pool, gym,
+            elevator""",
     },
     "software": {
         "stability": "updates, crashes, bugs, errors",
@@ -112,7 +116,7 @@ _HEADINGS = {
         "account and data": "login, account, verification, privacy, files, sync, backup",
     },
     "content": {
-        "entertainment": "story, characters, fun, content",
+        "entertainment": "story, characters, fun, games, content",
         "learning": "lessons, studying, teacher, exams, information",
     },
 }

@@ -41,6 +41,7 @@ class EncoderSettings:
 class Models(EncoderSettings):
     model: str | None = _as_elsewhere("model")
 
+    @cached_property
     def heads(self) -> "Engine":
         """On the CPU, so that a GPU's rounding changes no topic."""
         from insightnet.model.bundle import find_bundle

@@ -9,7 +9,7 @@ from export.taxonomy.words import is_content, is_generic, is_weak, stem, words_o
 
 MIN_USES = 4
 POINTED_AT = 0.1
-"""Of a noun's uses, the share as in "this pedal" or "for my phone", and not as in "the sound"."""
+"""Of a noun's uses, the share as in "this pedal", "bought a pedal" or "for my phone"."""
 MOSTLY_POINTED_AT = 0.35
 """The same for a word that is often a topic: a roaster's customers say "this coffee"."""
 CAPITALISED = 0.5
@@ -17,6 +17,7 @@ MAX_NAME_WORDS = 4
 """A longer product name lists features, and only its first word is surely a name."""
 
 _ARTICLES = frozenset(["a", "an", "its", "my", "our", "the", "their", "your"])
+_BUYING = frozenset(["bought", "buy", "buying", "purchase", "purchased"])
 _PREPOSITIONS = frozenset(["for", "in", "on", "to", "with"])
 # Customers point at these or own them, and they are never the product.
 _NEVER_PRODUCTS = """
@@ -68,5 +69,7 @@ def _determined_nouns(words: list[str]) -> Iterable[tuple[str, str]]:
                 yield "pointed", stem(noun)
         elif word == "my" and at and words[at - 1] in _PREPOSITIONS:
             yield "owned", stem(noun)
+        elif word in _ARTICLES and at and words[at - 1] in _BUYING:
+            yield "pointed", stem(noun)
         elif word in _ARTICLES:
             yield "article", stem(noun)

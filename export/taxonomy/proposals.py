@@ -117,7 +117,10 @@ def _reviews(group: Iterable[Sighting]) -> int:
 def _join_synonyms(
     sightings: Sequence[Sighting], vectors: dict[str, Floats]
 ) -> list[list[Sighting]]:
-    """Each name joins the likest commoner one that leads a group, so synonyms form no chains."""
+    """Each name joins the likest commoner one that leads a group, so synonyms form no chains.
+
+    Subtopics of two topics are one only if they have one name and like quotes.
+    """
     names = np.array([vectors[sighting.name] for sighting in sightings])
     quotes = np.array([_quote_centre([sighting], vectors) for sighting in sightings])
     features = [name_stems(feature_of(sighting.name)) for sighting in sightings]
@@ -130,7 +133,10 @@ def _join_synonyms(
             leader
             for leader in np.flatnonzero(is_agreed | (likeness >= SAME_NAME)).tolist()
             if leader in groups
-            and len({other.parent for other in (sighting, *groups[leader])} - {None}) < 2
+            and (
+                len({other.parent for other in (sighting, *groups[leader])} - {None}) < 2
+                or (is_agreed[leader] and features[leader] == features[index])
+            )
         ]
         groups.setdefault(max(leaders, key=likeness.item, default=index), []).append(sighting)
     return list(groups.values())

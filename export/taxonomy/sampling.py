@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from insightnet.events import digest
+from insightnet.languages.codes import ENGLISH
+from insightnet.languages.detection import review_language
 from insightnet.model.engine import Texts
 from insightnet.review import Review
 
@@ -23,23 +25,28 @@ class Sample(NamedTuple):
     """Their brands and product names."""
     total: int
     """The reviews with text that it was drawn from."""
+    has_foreign: bool
+    """Whether any was left out for its language."""
 
 
 def draw_sample(reviews: Iterable[Review], size: int) -> Sample:
-    """The texts with the lowest digests, up to `size` of them. Only those are ever held."""
+    """The English texts with the lowest digests, up to `size` of them. Only those are ever held."""
     max_chars = max(size * CHARS_BY_REVIEW, _MIN_CHARS)
     kept: dict[int, tuple[Texts, int]] = {}
     copies: Counter[int] = Counter()
     names: dict[int, set[str]] = defaultdict(set)
     highest: list[int] = []
     total = chars = 0
-    cutoff = 2**128
+    cutoff, has_foreign = 2**128, False
     for review in reviews:
         texts = {field: text.strip() for field, text in review.fields.items() if text}
         if not (length := sum(map(len, texts.values()))):
             continue
         total += 1
         if (key := int(digest(texts), 16)) >= cutoff:
+            continue
+        if review_language(texts.values(), review.language) not in (ENGLISH, None):
+            has_foreign = True
             continue
         copies[key] += 1
         names[key].update(filter(None, [review.brand, review.product_name]))
@@ -53,5 +60,9 @@ def draw_sample(reviews: Iterable[Review], size: int) -> Sample:
             del copies[cutoff], names[cutoff]
     keys = sorted(kept)
     return Sample(
-        [kept[k][0] for k in keys], [copies[k] for k in keys], [names[k] for k in keys], total
+        [kept[key][0] for key in keys],
+        [copies[key] for key in keys],
+        [names[key] for key in keys],
+        total,
+        has_foreign,
     )

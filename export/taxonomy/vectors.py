@@ -21,5 +21,5 @@ def embed(encoder: SentenceEncoder, texts: Sequence[str]) -> Floats:
 
 def centre(vectors: Floats) -> Floats:
     total: Floats = vectors.sum(axis=0)
-    total /= max(np.linalg.norm(total), 1e-9)
+    total /= max(float(np.linalg.norm(total)), 1e-9)
     return total

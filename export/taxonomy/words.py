@@ -54,18 +54,20 @@ completely cool fine negative negatives positive positives product products top
 # They narrow a subject, as in "wait time" and "easy to use", but are none alone.
 _WEAK_WORDS = """
 able add allow ask beat begin believe blow bring brother brought call came care case change charm
-check child city come compare consider dad daughter day deal decide die different eat end exactly
-expect expectation extra fact family feel felt friend full gem guy hand happen hard hear help high
-hour huge husband include job keep kid leave left life live long longer low major man matter mean
-mind minute mom month morning mother move need new night normal notice number offer old open order
-part past pay people person pick piece place plan play plenty point prefer provide real reason
-receive regular result right ruin run second see set share sister son spend spot stand start stay
-step stop store suggest suppose take talk tell time told tonight took town trust turn type
-understand use used user visit wanted week went wife world worry wrong year zero
+check child city come company compare consider dad daughter day deal decide die different eat end
+exactly exceed expect expectation extra fact family feel felt friend full gem guy hand happen hard
+hear help high hour huge husband include job keep kid leave left life live long longer low major
+man matter mean meet mind minute mom month morning mother move need new night normal notice number
+offer old open order part past pay people person pick piece place plan play plenty point prefer
+provide real reason receive regular result right ruin run second see set share sister son spend
+spot stand start stay step stop store suggest suppose take talk tell time told tonight took town
+trust turn type understand use used user visit wanted week went wife world worry wrong year zero
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
+_NOT_HEAVY = re.compile(r"\b(is|it's|are|very|so|super|and) light\b(?! ?-?weight)")
+"""After these, "light" is no lamp."""
 _CONTRACTION = re.compile(r".*n't$|'[a-z]+$")
 
 
@@ -78,6 +80,7 @@ def stem(word: str) -> str:
 def words_of(text: str) -> list[str]:
     """In lower case and without figures. "won't" becomes "not", and "it's" becomes "it"."""
     plain = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    plain = _NOT_HEAVY.sub(r"\1 lightweight", plain)
     return [_CONTRACTION.sub("", word) or "not" for word in _WORD.findall(plain)]
 
 

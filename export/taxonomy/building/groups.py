@@ -7,16 +7,15 @@ import numpy as np
 
 from export.taxonomy.building.clusters import alike_groups
 from export.taxonomy.building.naming import name_cluster
-from export.taxonomy.lexicon import FEATURES, SUBJECT_STEMS, feature_of
+from export.taxonomy.lexicon import FEATURES, feature_of
 from export.taxonomy.opinions import Opinion
 from export.taxonomy.vectors import centre
-from export.taxonomy.words import is_content, name_stems, stem, words_of
+from export.taxonomy.words import name_stems
 from insightnet.model.windows import Floats
 
 SYNONYMS = 0.7
 NAMING = 0.55
 """An opinion in no cluster joins a group that it names, if it is this near."""
-MIN_ENGLISH_SHARE = 0.2
 
 
 @dataclass
@@ -40,22 +39,12 @@ def _merge_namesakes(clusters: list[list[int]], opinions: Sequence[Opinion]) -> 
     groups: dict[frozenset[str], Group] = {}
     for members in sorted(clusters, key=len, reverse=True):
         own = [opinions[index] for index in members]
-        if _is_english(own) and (word := name_cluster(own)):
+        if word := name_cluster(own):
             name = feature_of(word)
             group = groups.setdefault(name_stems(name), Group(name))
             group.members += members
             group.synonyms += [word] if name_stems(word) != name_stems(name) else []
     return sorted(groups.values(), key=lambda group: (-len(group.members), group.name))
-
-
-def _is_english(opinions: list[Opinion]) -> bool:
-    """Gibberish is all alike to an encoder, but it has none of the commonest words."""
-
-    def is_common(word: str) -> bool:
-        return len(word) > 2 and (stem(word) in SUBJECT_STEMS or not is_content(word))
-
-    with_common = sum(any(map(is_common, words_of(opinion.text))) for opinion in opinions)
-    return with_common >= MIN_ENGLISH_SHARE * len(opinions)
 
 
 def _merge_synonyms(groups: list[Group], vectors: Floats) -> list[Group]:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from export.taxonomy.building.clusters import find_clusters
+from export.taxonomy.building.gibberish import is_gibberish
 from export.taxonomy.building.groups import group_clusters
 from export.taxonomy.building.hierarchy import place_topics
 from export.taxonomy.building.quotes import typical_quotes
@@ -42,7 +44,7 @@ class BuiltTopic(NamedTuple):
 
     @property
     def cells(self) -> dict[str, str]:
-        sizes = {
+        sizes: dict[str, str] = {
             polarity: str(size_of(o for o in self.opinions if o.polarity == polarity))
             for polarity in DEFAULT_POLARITIES
         }
@@ -57,6 +59,7 @@ def size_of(opinions: Iterable[Opinion]) -> int:
 def build_topics(
     opinions: Sequence[Opinion],
     encoder: SentenceEncoder,
+    tokenizer: Tokenizer,
     *,
     similarity: float,
     max_topics: int,
@@ -69,6 +72,7 @@ def build_topics(
     min_size = min_size or max(4, round(math.sqrt(len(opinions)) / 10))
     vectors = embed(encoder, [" ".join(opinion.subject) for opinion in opinions])
     clusters = find_clusters(opinions, vectors, min_size, similarity)
+    clusters = [own for own in clusters if not is_gibberish([opinions[i] for i in own], tokenizer)]
     groups = group_clusters(clusters, opinions, vectors)
     sizes = {g.name: size_of(opinions[index] for index in g.members) for g in groups}
     groups.sort(key=lambda group: (-sizes[group.name], group.name))

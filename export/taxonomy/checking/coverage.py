@@ -15,7 +15,7 @@ from insightnet.segmentnet.matching import Signals, match, measure
 from insightnet.segmentnet.sentences import SentenceEncoder
 from insightnet.taxonomy import DEFAULT_POLARITIES, Topic
 
-CLEAR_LEAD = 0.03
+CLEAR_LEAD = 0.05
 """By how much an opinion's topic must lead every other, in the mean of SegmentNet's signals."""
 SHOWN = 10
 _CHUNK = 2048

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -11,6 +11,7 @@ from insightnet.errors import InsightNetError
 from insightnet.taxonomy import LEVELS, Topic, former_key, parse_topic, topic_key
 from insightnet.taxonomy_sheet import Sheet
 
+Key = TypeVar("Key", bound=Hashable)
 Lines = dict[int, Topic]
 """Topics by their line in the file. Names may repeat."""
 
@@ -42,11 +43,9 @@ def inspect(sheet: Sheet) -> tuple[Lines, list[Finding]]:
     return topics, sorted(findings, key=lambda finding: finding.lines)
 
 
-def _sharing(
-    topics: Lines, keys: Callable[[Topic], Iterable[Hashable]]
-) -> Iterator[tuple[Hashable, Lines]]:
+def _sharing(topics: Lines, keys: Callable[[Topic], Iterable[Key]]) -> Iterator[tuple[Key, Lines]]:
     """The topics under each key that several have."""
-    found: dict[Hashable, Lines] = defaultdict(dict)
+    found: dict[Key, Lines] = defaultdict(dict)
     for line, topic in topics.items():
         for key in keys(topic):
             found[key][line] = topic
