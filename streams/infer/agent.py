@@ -64,4 +64,5 @@ class InferAgent:
             except ConnectionError as outage:
                 log.warning("waiting for the schema registry", extra={"cause": str(outage)})
             self.outage_at = time.monotonic()
+            metrics.OUTAGES.inc()
             await asyncio.sleep(RETRY_SECONDS)

@@ -16,6 +16,7 @@ from aiokafka.protocol.metadata import MetadataRequest
 
 from insightnet.errors import InsightNetError
 from streams.kafka.security import security_options
+from streams.monitoring import metrics
 from streams.settings import BrokerSettings
 
 T = TypeVar("T")
@@ -71,7 +72,7 @@ class Connection:
 
     async def wait_after(self, outage: BaseException) -> None:
         where = f"{','.join(self.servers)} over {self._security['security_protocol']}"
-        self.outage_at = time.monotonic()
+        self._note_outage()
         if not self._patient:
             raise InsightNetError(f"can't reach Kafka at {where}: {type(outage).__name__}")
         log.warning("waiting for Kafka", extra={"broker": where, "error": type(outage).__name__})
@@ -83,7 +84,11 @@ class Connection:
             with suppress(errors.KafkaError, OSError):
                 await self._log_in(host, port)
                 return
+        self._note_outage()
+
+    def _note_outage(self) -> None:
         self.outage_at = time.monotonic()
+        metrics.OUTAGES.inc()
 
     @asynccontextmanager
     async def admin(self) -> AsyncIterator[AIOKafkaAdminClient]:

@@ -51,6 +51,9 @@ COUNTED = Counter(
     ["outcome"],
 )
 WINDOWS_PUBLISHED = Counter("insightnet_windows_published", "Values written to the counts topic.")
+OUTAGES = Counter(
+    "insightnet_outage_waits", "Times that Kafka or the schema registry was found to be away."
+)
 LAG = Gauge("insightnet_consumer_lag", "Records not yet handled.", ["role", "partition"])
 RECOVERING = Gauge("insightnet_recovering_partitions", "Partitions whose state is catching up.")
 BATCH_SIZE = Histogram(

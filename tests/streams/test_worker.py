@@ -55,6 +55,10 @@ def test_counts_are_exact_and_events_follow_the_contract(site):
         "count",
     ):
         assert worker.metric("insightnet_stage_seconds_sum", stage=stage) > 0
+    insights = [i for event in events for i in event.json["insights"] if i["status"] != "new"]
+    assert worker.metric("insightnet_insight_confidence_count") == len(insights)
+    assert worker.metric("insightnet_review_outcomes_total") == len(sent)
+    assert worker.metric("insightnet_feature_blocked") == 0
     assert "insightnet_consumer_lag{" in worker.get("/metrics")[1]
     wait_for(lambda: worker.metric("insightnet_consumer_lag") == 0, "no lag")
 

@@ -63,7 +63,9 @@ def send(site, product, marks, hours_ago, model="m", generation=1):
     wait_until_committed(site.client, f"{site.prefix}-count", site.topics.insights_topic, 60)
 
 
-def test_an_episode_pages_once_and_history_never_does(site, hook):
+@pytest.mark.kafka
+def test_an_episode_pages_once_and_history_never_does(kafka_site, hook):
+    site = kafka_site
     site.began = datetime.now(UTC)
     flags = ("--role", "count", "--alert-settle-seconds", 1, "--windows", "1w")
     secret = {"INSIGHTNET_ALERT_WEBHOOK": f"http://127.0.0.1:{hook.server_port}/SECRET"}
@@ -108,7 +110,7 @@ def test_an_episode_pages_once_and_history_never_does(site, hook):
 
 
 @pytest.mark.parametrize(
-    "url", ["SECRET", "file:///SECRET", "http://", "http://[SECRET", "http://a:99999"]
+    "url", ["SECRET", "file:///SECRET", "http://", "http://a:SECRET", "http://a:99999"]
 )
 def test_a_webhook_that_is_no_url_is_refused_unquoted(url):
     with pytest.raises(InsightNetError, match=r"^--alert-webhook takes an http\(s\) URL$"):

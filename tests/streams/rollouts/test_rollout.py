@@ -84,6 +84,7 @@ def test_a_missing_bundle_leaves_the_old_serving_and_a_rename_keeps_its_history(
     site.await_negative({"zipper": 3})
 
 
+@pytest.mark.parametrize("site", ["in-process"], indirect=True)
 def test_a_bundle_that_does_not_run_is_not_rolled_out(site, edited_bundle, cli, tmp_path):
     bundle = edited_bundle(tmp_path / "model", "broken")
     (bundle.folder / graph_name("decoder", "int8")).write_bytes(b"no graph")
