@@ -154,6 +154,8 @@ def _text_column(table: Table, label_column: str, given: str | None) -> str:
         cells = _column(table, name)[:SAMPLE_ROWS]
         return sum(term.isalpha() for cell in cells for term in terms(cell))
 
+    if not any(map(words, known or others)):
+        raise InsightNetError(f"no column holds text: the columns are {', '.join(_names(table))}")
     return max(known or others, key=words)
 
 

@@ -106,6 +106,11 @@ def test_a_mistyped_label_is_pointed_out(tmp_path):
         read(save(tmp_path / "f.csv", [*rows("yes", "no"), [7, "It hums", "yse"]]))
 
 
+def test_numbers_are_not_taken_for_the_text(tmp_path):
+    with pytest.raises(InsightNetError, match="no column holds text"):
+        read(save(tmp_path / "f.csv", [[number, label] for number, _, label in rows()]))
+
+
 def test_unlabelled_rows_are_noted(tmp_path):
     notes = []
     assert read(save(tmp_path / "f.csv", [*rows(), [7, "It hums", ""]]), notes) == EXPECTED
