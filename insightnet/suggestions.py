@@ -86,8 +86,7 @@ def _groups(
         yield _group(members, language, vague=topic is None)
     if not worded:
         return
-    uses = Counter(word for said, same in worded.items() for word in said.subject * len(same))
-    wordings = sorted(worded, key=lambda w: (-min(uses[u] for u in w.subject), len(w.subject), w))
+    wordings = _commonest_first(worded)
     points = _points(wordings, language, vectors)
     counts = np.array([len(worded[said]) for said in wordings], np.float32)
     alike = ALIKE if has_filler_list(language) else ALIKE_WITH_FILLER
@@ -95,6 +94,17 @@ def _groups(
         nearness = points[indexes] @ (counts[indexes] @ points[indexes])
         typical_first = (wordings[indexes[i]] for i in np.argsort(-nearness, kind="stable"))
         yield _group([r for said in typical_first for r in worded[said]], language, vague=False)
+
+
+def _commonest_first(worded: dict[Wording, list[Request]]) -> list[Wording]:
+    """Groups then form around what many ask for in few words, and not around an odd remark."""
+    uses = Counter(word for said, same in worded.items() for word in said.subject * len(same))
+
+    def order(said: Wording) -> tuple[object, ...]:
+        rarest = min(uses[word] for word in said.subject)
+        return -rarest, len(said.subject), not any(said.choices[:-1]), -len(worded[said]), said
+
+    return sorted(worded, key=order)
 
 
 def _points(wordings: Sequence[Wording], language: str, vectors: PhraseVectors) -> Floats:

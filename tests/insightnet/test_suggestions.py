@@ -71,6 +71,11 @@ def test_groups_rank_by_distinct_reviews_and_vague_ones_last(vectors):
     assert ranked == [(2, "pockets", False), (1, None, False), (3, None, True)]
 
 
+def test_a_request_with_no_direction_joins_the_commoner_one(vectors):
+    texts = ["remove the ads", "fewer ads", "fix the ads", "add ads"]
+    assert grouped(vectors, texts) == [set(texts[:3]), {"add ads"}]
+
+
 def test_requests_without_text_group_by_topic(vectors):
     requests = [Request(str(n), None, topic=t) for n, t in enumerate(["fit", "color", "fit"])]
     ranked = [(g.reviews, g.topic, g.quote) for g in rank_requests(requests, vectors)]
