@@ -38,7 +38,7 @@ class ProductSummary(NamedTuple):
 
 
 class Summary:
-    """A review counts once, in the model's version of the highest rank, or the later of equal ones."""
+    """A review counts once, in its highest-ranked model version, or the later of equal ones."""
 
     def __init__(self) -> None:
         self._reviews: dict[str, dict[str, _Version]] = defaultdict(dict)
