@@ -23,6 +23,8 @@ from streams.rollouts.topic import follow_history
 from streams.settings import TopicSettings
 
 CORRECTIONS_AT_ONCE = 200
+PREPARE_SECONDS = 15
+"""The longest that these topics may hold up a worker's start."""
 
 
 class SideJobs:
@@ -60,8 +62,8 @@ class SideJobs:
         prepare = partial(prepare_topics, self._connection, self._topics)
         prepared = {feature.topic for feature in self._features}
         try:
-            await prepare(prepared)
-        except REFUSALS:
+            await asyncio.wait_for(prepare(prepared), PREPARE_SECONDS)
+        except (*REFUSALS, TimeoutError):
             prepared = set()
 
         async def prepare_again(topic: str) -> None:

@@ -58,11 +58,19 @@ async def partitions_of(connection: Connection, *names: str) -> list[tuple[str, 
 
 
 async def _layouts(admin: AIOKafkaAdminClient, names: list[str] | None = None) -> dict[str, Layout]:
+    described = await admin.describe_topics(names)
+    for topic in described:
+        if topic["error_code"] == errors.TopicAuthorizationFailedError.errno:
+            raise _hidden(topic["topic"])
     return {
         topic["topic"]: Layout(len(parts), max(len(part["replicas"]) for part in parts))
-        for topic in await admin.describe_topics(names)
+        for topic in described
         if (parts := topic["partitions"])
     }
+
+
+def _hidden(name: str) -> InsightNetError:
+    return InsightNetError(f"this user may not see the topic {name}")
 
 
 async def _await_leaders(admin: AIOKafkaAdminClient, names: list[str]) -> dict[str, Layout]:
@@ -100,6 +108,8 @@ async def _create(
         if code and code != errors.TopicAlreadyExistsError.errno:
             reason = message or errors.for_code(code).__name__
             raise InsightNetError(f"the topic {name} is missing and can't be created: {reason}")
+        if code and dry_run:
+            raise _hidden(name)
         if not code:
             log.info("would create topic" if dry_run else "created topic", extra={"topic": name})
 
