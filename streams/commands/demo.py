@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import click
 
-from insightnet.cli.options import FOLDER, option, settings
+from insightnet.cli.options import FOLDER, POSITIVE, option, settings
 from insightnet.cli.reading import FILE_OR_URL, ReadSettings, ReviewInput, refuse_to_overwrite
 from insightnet.cli.settings import ModelSettings
 from insightnet.reading.rows import Row
@@ -21,7 +21,7 @@ from streams.demo import SAMPLE_REVIEWS
 from streams.demo.broker import in_process_broker
 from streams.demo.playback import CHUNK_BYTES, Audience, play
 from streams.demo.report import Report
-from streams.demo.story import age_hours, slowly, story
+from streams.demo.story import STORY_RATE, age_hours, paced, story
 from streams.kafka.connection import Connection
 from streams.observer.settings import SiteSettings
 from streams.settings import (
@@ -34,7 +34,7 @@ from streams.settings import (
 from streams.worker import Worker, WorkerConfig
 
 _OUTPUTS = ("insights", "topic-counts", "dead-letters")
-_LIVE_CHUNK_BYTES = 20_000
+_PACED_CHUNK_BYTES = 20_000
 """About ten of the samples."""
 
 
@@ -42,6 +42,7 @@ _LIVE_CHUNK_BYTES = 20_000
 @click.argument("source", type=FILE_OR_URL, default=str(SAMPLE_REVIEWS))
 @option("out", "A folder for insights, topic-counts and dead-letters as JSON Lines.", type=FOLDER)
 @option("serve", "Show the Observer filling, and stay up until interrupted.", default=False)
+@option("rate", f"Reviews a second; {STORY_RATE} for the samples with --serve.", type=POSITIVE)
 @settings(
     model=ModelSettings,
     infer=InferSettings,
@@ -54,6 +55,7 @@ def demo(
     source: str,
     out: Path | None,
     serve: bool,
+    rate: int | None,
     model: ModelSettings,
     infer: InferSettings,
     reading: ReadSettings,
@@ -71,11 +73,12 @@ def demo(
         reading = replace(reading, rejects=out / "rejects.jsonl")
     reviews = ReviewInput(source, reading)
     items: Iterable[Review | Row] = reviews.with_bad_rows()
-    chunk_bytes = CHUNK_BYTES
     if serve and source == str(SAMPLE_REVIEWS):
-        items, chunk_bytes = slowly(told := story()), _LIVE_CHUNK_BYTES
+        items, rate = (told := story()), rate or STORY_RATE
         # Made-up alerts are for the site, and never for a webhook that the environment names.
         count = CountSettings(count.windows, count.alerts, age_hours(told), alert_settle_seconds=0)
+    items = paced(items, rate) if rate else items
+    chunk_bytes = _PACED_CHUNK_BYTES if rate else CHUNK_BYTES
     infer = replace(infer, map=())  # The reader has done the mapping.
     prefix = f"insightnet-demo-{uuid.uuid4().hex[:8]}-" if broker.broker else ""
     topics = TopicSettings().prefixed(prefix)
@@ -92,12 +95,16 @@ def demo(
         state_dir = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="insightnet-")))
         config = WorkerConfig(WorkerSettings(state_dir=state_dir), topics, model, infer, count)
         show = _Show(
-            Connection(broker), config, Report(topics, longest_window, files), bool(prefix)
+            Connection(broker),
+            config,
+            Report(topics, longest_window, files),
+            chunk_bytes,
+            bool(prefix),
         )
         click.echo(
             f"Playing {Path(reviews.name).name} through the broker at {broker.broker}", err=True
         )
-        run_command(show.serve(items, site, chunk_bytes) if serve else show.run(items), "error")
+        run_command(show.serve(items, site) if serve else show.run(items), "error")
     reviews.exit()
 
 
@@ -106,17 +113,23 @@ class _Show:
     connection: Connection
     config: WorkerConfig
     report: Report
+    chunk_bytes: int
     deletes_topics: bool
 
     async def run(self, items: Iterable[Review | Row]) -> None:
         started = time.monotonic()
         async with self._worker() as worker:
-            played = await play(items, self.connection, self.config.topics, worker, self.report.add)
+            played = await play(
+                items,
+                self.connection,
+                self.config.topics,
+                worker,
+                self.report.add,
+                chunk_bytes=self.chunk_bytes,
+            )
         self.report.show(played, time.monotonic() - started)
 
-    async def serve(
-        self, items: Iterable[Review | Row], site: SiteSettings, chunk_bytes: int
-    ) -> None:
+    async def serve(self, items: Iterable[Review | Row], site: SiteSettings) -> None:
         from streams.observer.service import open_store, serving, until_stopped
 
         kafka = self.connection, self.config.topics
@@ -143,7 +156,7 @@ class _Show:
                         worker,
                         self.report.add,
                         audience=audience,
-                        chunk_bytes=chunk_bytes,
+                        chunk_bytes=self.chunk_bytes,
                     )
                 )
                 await stopped

@@ -1,14 +1,18 @@
 """The sample reviews as a live feed, for the Observer to fill with."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from insightnet.reading.sources import read_reviews
 from insightnet.review import EPOCH, Review
 from streams.demo import HISTORY_REVIEWS, SAMPLE_REVIEWS
 
-REVIEWS_A_SECOND = 25
+T = TypeVar("T")
+
+STORY_RATE = 15
+"""Reviews a second, which leaves half a minute to watch."""
 
 
 def story() -> list[Review]:
@@ -24,7 +28,8 @@ def age_hours(reviews: list[Review]) -> int:
     return 1 + int((datetime.now(UTC) - (reviews[0].created_at or EPOCH)).total_seconds() // 3600)
 
 
-def slowly(reviews: list[Review]) -> Iterator[Review]:
-    for review in reviews:
-        time.sleep(1 / REVIEWS_A_SECOND)
-        yield review
+def paced(items: Iterable[T], rate: int) -> Iterator[T]:
+    """So many a second at most."""
+    for item in items:
+        time.sleep(1 / rate)
+        yield item

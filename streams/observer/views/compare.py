@@ -12,9 +12,11 @@ from streams.observer.store.store import Store
 from streams.observer.store.topics import SIGNS, Level
 from streams.observer.views import scope, statistics
 from streams.observer.views.scope import RangeQuery, Subject, SubjectKey, TopicName, Totals
-from streams.observer.views.statistics import MIN_MENTIONS, MIN_REVIEWS
+from streams.observer.views.statistics import MIN_REVIEWS
 
 MAX_SUBJECTS = 8
+MIN_TESTED_MENTIONS = 5
+"""Rarer topics could hardly be significant, and would only raise the bar for the others."""
 _OPINIONS = slice(0, 2)
 """Positive and negative, of the three polarities."""
 
@@ -142,7 +144,7 @@ def _differences(has_part: Mask, sizes: Array, counts: Array) -> dict[tuple[int,
     All of a level's topics are one family of tests, so that drilling down changes no mark.
     """
     pairs = list(_testable_pairs(has_part, sizes))
-    topics, signs = np.nonzero(counts.sum(axis=0) >= MIN_MENTIONS)
+    topics, signs = np.nonzero(counts.sum(axis=0) >= MIN_TESTED_MENTIONS)
     if not pairs or not len(topics):
         return {}
     hits = counts[:, topics, signs]

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from insightnet.corrections import MAX_INSIGHTS, Correction, correct, stated_insight, withdraw
 from insightnet.errors import InsightNetError
 from insightnet.events import Insight, InsightEvent, Verbatim
-from insightnet.labelled import LabelledInsight, LabelledReview, as_labelled
+from insightnet.labelled import LabelledReview, as_labelled
 from insightnet.model.bundle import DEFAULT_BUNDLE, TAXONOMY
 from insightnet.review import EPOCH
-from insightnet.segmentation import FIELD_POLARITY, Field
+from insightnet.segmentation import Field
 from insightnet.taxonomy import DEFAULT_POLARITIES, Polarity, Taxonomy, load_taxonomy, topic_key
 from streams.observer.store import reviews
 from streams.observer.store.store import Store
@@ -93,23 +93,7 @@ def corrected_reviews(store: Store) -> list[int]:
 def labelled(store: Store, numbers: list[int]) -> list[LabelledReview]:
     """Of these reviews, those whose correction still counts."""
     events = (store.shown(reviews.by_number(store.db, number)) for number in numbers)
-    return [row for event in events if event.origin == "correction" for row in _rows(event)]
-
-
-def _rows(event: InsightEvent) -> list[LabelledReview]:
-    """An insight whose words the analyst didn't mark goes, without any, to the likeliest row."""
-    rows = list(as_labelled(event))
-    for i in event.insights if rows else ():
-        if not i.verbatims:
-            row = next(
-                (r for r in rows if FIELD_POLARITY.get(r.field) in (None, i.polarity)), rows[0]
-            )
-            is_new = i.status == "new"
-            row.insights.append(
-                LabelledInsight(topic=i.l3, stated_polarity=i.polarity, new=is_new, subtopic=i.l4)
-            )
-            row.general = None
-    return rows
+    return [row for event in events if event.origin == "correction" for row in as_labelled(event)]
 
 
 def _insight(stated: StatedInsight, held: dict[str, Insight], taxonomy: Taxonomy) -> Insight:

@@ -41,7 +41,9 @@ def emerging(store: Store, recent: Mask, earlier: Mask, *, with_known: bool) -> 
     now, before = now[cells], np.take(before, cells)
     evidence = statistics.evidence(now, np.array(size_now), before, np.array(size_before))
     is_likely = statistics.p_values(evidence) <= statistics.FALSE_DISCOVERY_RATE
-    is_wanted = (is_likely & (now >= statistics.MIN_MENTIONS)) | (is_outside[cells] & (before == 0))
+    # Most subtopics are named once and never again, while a new topic is rare enough to show.
+    is_first = (before == 0) & (store.topics.cell_is_new[cells] | (is_outside[cells] & (now > 1)))
+    is_wanted = is_first | (is_likely & (now >= statistics.MIN_MENTIONS))
     order = np.lexsort((-now, -evidence))
     return [
         Emerging(

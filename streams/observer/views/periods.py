@@ -7,8 +7,8 @@ import numpy as np
 from streams.observer.store.columns import Mask
 from streams.observer.store.store import Store
 from streams.observer.views import scope
-from streams.observer.views.statistics import MIN_REVIEWS
 
+ENOUGH_REVIEWS = 10
 USUAL_DAYS = (28, 14, 7, 1, 91, 364)
 """In order of preference. Whole weeks give both periods the same weekdays."""
 
@@ -30,7 +30,7 @@ def periods(store: Store, reviews: Mask, last_day: int, days: int | None) -> Per
     """With no `days`, the first usual length that gives both periods enough reviews."""
     tried = [_of_length(store, reviews, last_day, days or USUAL_DAYS[0])]
     for other in () if days else USUAL_DAYS[1:]:
-        if _smaller(tried[-1]) < MIN_REVIEWS:
+        if _smaller(tried[-1]) < ENOUGH_REVIEWS:
             tried.append(_of_length(store, reviews, last_day, other))
     return max(tried, key=_smaller)
 

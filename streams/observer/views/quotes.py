@@ -22,6 +22,7 @@ CONTEXT_CHARS = 60
 MAX_QUOTE_CHARS = 600
 MAX_SPANS = 4
 FEW_QUOTES = 3
+_CANDIDATES = 8
 
 
 class QuotesQuery(PagedQuery, kw_only=True):
@@ -80,10 +81,16 @@ def quotes(store: Store, query: QuotesQuery) -> Quotes:
 
 
 def few_quotes(store: Store, rows: Array, cell: int, count: int = FEW_QUOTES) -> list[Quote]:
-    """From the newest of these rows, all of which have the cell."""
-    rows = scope.newest(store, rows[store.columns.rows["has_text"].take(rows)], count)
+    """To illustrate a cell that all these rows have: of their newest, those that the model is
+    surest of."""
+    rows = scope.newest(store, rows[store.columns.rows["has_text"].take(rows)], _CANDIDATES)
     topic, polarity = store.topics.counted[cell // SIGNS], scope.polarity_of(cell)
-    return [quote_on(store, review, topic, polarity) for review in reviews_at(store, rows)]
+
+    def confidence(review: StoredReview) -> float:
+        return max((i.confidence for i in _about(store.shown(review), topic, polarity)), default=0)
+
+    surest = sorted(reviews_at(store, rows), key=confidence, reverse=True)[:count]
+    return [quote_on(store, review, topic, polarity) for review in surest]
 
 
 def reviews_at(store: Store, rows: Array) -> Iterable[StoredReview]:
@@ -96,8 +103,7 @@ def quote_on(
 ) -> Quote:
     """With no topic, any will do, and without any the review's opening."""
     event = store.shown(review)
-    about = (i for i in event.insights if topic is None or _is_about(i, topic))
-    spans = [span for i in about if polarity in (None, i.polarity) for span in i.verbatims]
+    spans = [span for insight in _about(event, topic, polarity) for span in insight.verbatims]
     if not spans:
         spans = [Verbatim(name, 0, len(text), None) for name, text in event.fields.items() if text]
     return quote_of(store, review, event, spans)
@@ -135,6 +141,11 @@ def quote_of(
 
 def time_of(review: StoredReview) -> datetime:
     return EPOCH + timedelta(seconds=review.time)
+
+
+def _about(event: InsightEvent, topic: Counted | None, polarity: Polarity | None) -> list[Insight]:
+    of_polarity = (insight for insight in event.insights if polarity in (None, insight.polarity))
+    return [insight for insight in of_polarity if topic is None or _is_about(insight, topic)]
 
 
 def _is_about(insight: Insight, topic: Counted) -> bool:

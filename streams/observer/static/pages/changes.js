@@ -1,11 +1,11 @@
 import { apiUrl, get } from "../api.js";
-import { h } from "../dom.js";
-import { days } from "../format.js";
+import { h, named } from "../dom.js";
+import { counted, days } from "../format.js";
 import { beforeAndAfter } from "../parts/bars.js";
 import { dayInput, exportMenu, select, subjectFilter } from "../parts/controls.js";
 import { badge, heading, none, section, subjectLink, tiles, topicLabel } from "../parts/layout.js";
 import { allQuotes, emergingCard, quotes } from "../parts/quote.js";
-import { param, set } from "../state.js";
+import { param, set, url } from "../state.js";
 
 const PERIODS = { 1: "1 day", 7: "7 days", 14: "2 weeks", 28: "4 weeks", 91: "13 weeks", 364: "52 weeks" };
 
@@ -15,6 +15,7 @@ export async function changesPage() {
   const { now, before, rising, easing, new_topics: fresh } = changes;
   const lengths = Object.entries({ [changes.days]: `${changes.days} days`, ...PERIODS });
   const scope = { subject: changes.subject.key, from: now.from, to: now.to };
+  const alerts = await get("alerts", { ...scope, limit: 3 });
   const nothingRose = before.totals.reviews
     ? "No problem has risen by more than chance would explain."
     : "The period before has no reviews to compare with.";
@@ -30,6 +31,7 @@ export async function changesPage() {
       }),
     ),
     tiles(now.totals, before.totals),
+    alerts.total > 0 && alertNotice(alerts),
     section(
       "Rising problems",
       "Topics that a greater share of reviews now fault, the surest first.",
@@ -47,6 +49,13 @@ export async function changesPage() {
         h(".cards", easing.map((c) => changeCard(c, before, "positive"))),
       ),
   ];
+}
+
+function alertNotice({ total, alerts }) {
+  const names = alerts.map((a, at) => [at > 0 && "; ", topicLabel(a.topic), " on ", named(a.subject.name)]);
+  const href = url("/alerts", { subject: param("subject") });
+  const title = h("strong", `${counted(total, "alert")} in this period: `);
+  return h("a.notice", { href }, title, names, total > alerts.length && "; and more", " →");
 }
 
 function changeCard(change, period, kind) {

@@ -77,10 +77,10 @@ function sampleChip({ subject, totals, too_few }, place, keys, status) {
 }
 
 function legend(samples, asCounts, status) {
-  const unit = asCounts ? "Reviews" : "Percent of reviews";
+  const unit = asCounts ? "The number of reviews" : "The share of reviews";
   return h(
     "p.note.legend",
-    h("span", `${unit} that praise a topic (▲) and fault it (▼). A bar opens its quotes.`),
+    h("span", `${unit}: praise above the axis, faults below. A bar opens its quotes.`),
     samples.length > 1 && h("span", h("span.sure", "✱"), " significantly higher than another"),
     samples.some((s) => s.too_few) &&
       h("span", h("span.hatch"), ` too few reviews to test: under ${number(status.min_reviews)}`),

@@ -25,7 +25,7 @@ export function opinionChart({ samples, topics }, { asCounts, label, link }) {
       `${samples[place].subject.name}, ${t.topic.name}: ${polarity} in ${number(count)} of ` +
       `${counted(size(place), "review")} (${percent(count, size(place))})` +
       (isHigher ? `, significantly more than ${samples[differs.lower].subject.name}` : "");
-    const text = asCounts ? compact(count) : percent(count, size(place)).slice(0, -1);
+    const text = asCounts ? compact(count) : percent(count, size(place));
     return h(
       samples[place].too_few ? "a.bar.few" : "a.bar",
       {

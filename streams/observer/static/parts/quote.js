@@ -23,7 +23,7 @@ export const quotes = (list, options) => h(".quotes", list.map((q) => quote(q, o
 export function allQuotes(count, query) {
   const href = quotesUrl(query);
   const key = `${query.subject} ${query.topic} ${query.polarity}`;
-  return h("a.more", { href, "data-key": key }, count === 1 ? "1 review →" : `All ${counted(count, "review")} →`);
+  return h("a.more", { href, "data-key": key }, `See ${counted(count, "review")} →`);
 }
 
 /** `query` has the subject and the days. */
