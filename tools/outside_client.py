@@ -72,6 +72,18 @@ class OutsideClient:
         return sent
 
     def ends(self, topic: str) -> dict[int, int]:
+        """A broker that has just started takes a moment to lead its partitions."""
+        deadline = time.monotonic() + 60
+        while True:
+            try:
+                return self._ends(topic)
+            except KafkaException as error:
+                is_early = error.args[0].code() == KafkaError.NOT_LEADER_FOR_PARTITION
+                if not is_early or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.2)
+
+    def _ends(self, topic: str) -> dict[int, int]:
         consumer = self._consumer("outside")
         try:
             partitions = consumer.list_topics(topic, timeout=60).topics[topic].partitions
