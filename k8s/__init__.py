@@ -1,0 +1,1 @@
+"""Manifests, and the code that writes the dashboard."""
