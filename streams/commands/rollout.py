@@ -1,4 +1,5 @@
 import time
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -54,7 +55,7 @@ def status(json: bool, broker: BrokerSettings, topics: TopicSettings) -> None:
             click.echo(msgspec.json.encode(entry))
     else:
         for line in _describe(history):
-            click.echo(printable(line))
+            click.echo(line)
     if any(report.error for report in history.reports):
         raise click.exceptions.Exit(1)
 
@@ -98,19 +99,16 @@ async def _write(
     )
 
 
-def _describe(history: History) -> list[str]:
-    lines = [
-        f"{entry.at:%Y-%m-%d %H:%M:%S}Z  {entry.action:8}  {entry.generation}  "
-        f"{entry.release.model}  {entry.release.bundle or 'shipped'}"
-        for entry in history.rollouts
-    ]
+def _describe(history: History) -> Iterator[str]:
+    for entry in history.rollouts:
+        named = printable(f"{entry.release.model} ({entry.release.bundle or 'shipped'})")
+        yield f"{entry.at:%Y-%m-%d %H:%M:%S}Z  {entry.action:8}  {entry.generation}  {named}"
     if not history.current:
-        return ["no rollout, and no worker has announced its model"]
-    lines.append(f"in force: {history.current.release.model}")
+        yield "no rollout, and no worker has announced its model"
+        return
+    yield f"in force: {printable(history.current.release.model)}"
     for report in history.reports:
-        lines.append(
-            f"  {report.host}: {f'failed: {report.error}' if report.error else 'switched'}"
-        )
+        outcome = f"failed: {report.error}" if report.error else "switched"
+        yield "  " + printable(f"{report.host}: {outcome}")
     if len(history.stack) > 1:
-        lines.append(f"a rollback returns to: {history.stack[-2].release.model}")
-    return lines
+        yield f"a rollback returns to: {printable(history.stack[-2].release.model)}"

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 import threading
@@ -11,8 +12,10 @@ import pytest
 from insightnet.errors import InsightNetError
 from insightnet.events import Findings, Insight, Verbatim, build_event
 from insightnet.review import Review
+from streams.alerts.records import Alert, Share
 from streams.alerts.webhook import Webhook
 from streams.contract import documents
+from streams.kafka.records import Record
 from tools.audit import wait_until_committed
 from tools.worker_process import wait_for
 
@@ -107,6 +110,20 @@ def test_an_episode_pages_once_and_history_never_does(kafka_site, hook):
         "against 1.8% of 330 before."
     }
     assert not any("SECRET" in each.log.read_text() for each in site.workers)
+
+
+@pytest.mark.parametrize(
+    ("status", "hours_old", "is_done"), [(400, 0, True), (302, 0, False), (200, 25, True)]
+)
+def test_only_a_refused_or_a_stale_alert_is_dropped(hook, status, hours_old, is_done):
+    hook.status, at = status, datetime.now(UTC) - timedelta(hours=hours_old)
+    times = dict.fromkeys(("raised_at", "since", "until"), at)
+    names = dict.fromkeys(("alert_id", "product_id", "l1", "l2", "l3", "topic_id", "model"), "é\n")
+    shares = {"recent": Share(9, 5), "baseline": Share(99, 1)}
+    alert = Alert(format=1, status="known", **times, **names, **shares)
+    records = [Record("", 0, 0, 0, None, value) for value in (b"?", msgspec.json.encode(alert))]
+    webhook = Webhook(f"http://127.0.0.1:{hook.server_port}")
+    assert (asyncio.run(webhook.deliver(records)), hook.posts) == (is_done, [])
 
 
 @pytest.mark.parametrize(
