@@ -1,4 +1,5 @@
 import asyncio
+import gc
 from contextlib import suppress
 from pathlib import Path
 
@@ -49,12 +50,13 @@ def observer(
         while store.recount(BATCH_EVENTS):
             pass
         for path in events:
-            click.echo(f"Loaded {load_events(store, path):,} events from {path}", err=True)
+            click.echo(load_events(store, path), err=True)
         if events and not is_live:
             find_past_alerts(store)
         if site.catalogue and len(store.products):
             listed = f"{store.products.listed:,} of the {len(store.products):,} products"
             click.echo(f"{site.catalogue} lists {listed}", err=True)
+        gc.freeze()  # Or each full collection would go through every product and topic.
         with suppress(KeyboardInterrupt):
             run_command(_serve(store, site, kafka))
 

@@ -35,7 +35,7 @@ def read_catalogue(path: Path) -> Catalogue:
             label = " ".join(value.split())[:MAX_LABEL_CHARS]
             if known.setdefault(field, label).casefold() != label.casefold():
                 raise InsightNetError(f"{place}: {product_id!r} has another {field} further up")
-    return {product_id: Labels(**labels) for product_id, labels in listed.items()}
+    return {product_id: Labels(**labels) for product_id, labels in listed.items() if labels}
 
 
 def _rows(path: Path) -> _Rows:

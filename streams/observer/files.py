@@ -28,16 +28,18 @@ _QUOTED_REVIEWS = 10
 _STEP_REVIEWS = HISTORY_REVIEWS // 4
 
 
-def load_events(store: Store, path: Path) -> int:
-    """Returns the number of events. An undated review counts when the file was written."""
-    arrivals = _arrivals(path, int(time() if path == STANDARD_INPUT else path.stat().st_mtime))
-    loaded = 0
+def load_events(store: Store, path: Path) -> str:
+    """Says what it loaded. An undated review counts when the file was written."""
+    written_at = int(time() if path == STANDARD_INPUT else path.stat().st_mtime)
+    arrivals, loaded, undated = _arrivals(path, written_at), 0, 0
     with tqdm(unit=" events", disable=None, delay=2, leave=False) as progress:
         while batch := list(islice(arrivals, BATCH_EVENTS)):
             store.ingest(batch, last_of_equals=True)
             progress.update(len(batch))
             loaded += len(batch)
-    return loaded
+            undated += sum(not (e.created_at or e.source or e.deleted) for e, _ in batch)
+    note = f"; {undated:,} have no date, and count on the file's" if undated else ""
+    return f"Loaded {loaded:,} events from {path}{note}"
 
 
 def _arrivals(path: Path, written_at: int) -> Iterator[Arrival]:

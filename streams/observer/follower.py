@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from streams.count.agent import read_event
 from streams.kafka.connection import Connection
 from streams.kafka.reader import Reader, open_reader
 from streams.kafka.records import Record
-from streams.kafka.sender import open_sender
+from streams.kafka.sender import Sender, open_sender
 from streams.kafka.topics import partitions_of
 from streams.observer.store.alerts import save_alerts
 from streams.observer.store.keeper import SLICE_REVIEWS, Keeper
@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 2
 PROBE_SECONDS = 10
 SEND_SECONDS = 10
+_BROKER = "the broker"
+"""In a topic's place among the problems. No topic has a space in its name."""
 
 Take = Callable[[Store, Sequence[Record], int], None]
 """Writes the records of a topic that has so many partitions, and commits."""
@@ -55,10 +57,19 @@ class Follower:
         self._keeper = keeper
         self._reached: dict[tuple[str, int], int] = {}
         self._problems: dict[str, str] = {}
+        self._held = AsyncExitStack()
+        self._sender: Sender | None = None
+        self._sending = asyncio.Lock()
 
     @property
     def problems(self) -> list[str]:
-        return sorted(set(self._problems.values()))
+        """What keeps reviews from coming in."""
+        found = (self._problems.get(name) for name in (self._topics.insights_topic, _BROKER))
+        return list(filter(None, found))[:1]
+
+    @property
+    def alerts_problem(self) -> str | None:
+        return None if self.problems else self._problems.get(self._topics.alerts_topic)
 
     def position(self, topic: str, partition: int) -> int:
         return self._reached.get((topic, partition), 0)
@@ -74,7 +85,7 @@ class Follower:
         jobs: dict[str, Callable[[], Awaitable[None]]]
         jobs = {topic: partial(self._follow, topic, take) for topic, take in takers.items()}
         jobs[topics.rollouts_topic] = self._follow_taxonomy
-        async with asyncio.TaskGroup() as tasks:
+        async with self._held, asyncio.TaskGroup() as tasks:
             for topic, job in jobs.items():
                 tasks.create_task(self._keep_trying(topic, job))
             tasks.create_task(self._look_for_outages())
@@ -82,13 +93,16 @@ class Follower:
     async def send(self, correction: Correction) -> None:
         record = correction_record(self._topics.corrections_topic, correction)
         try:
-            async with asyncio.timeout(SEND_SECONDS):
-                await partitions_of(self._connection, record.topic)  # Sending might create it.
-                async with open_sender(self._connection) as sender:
-                    await sender.send([record])
+            async with asyncio.timeout(SEND_SECONDS), self._sending:
+                if self._sender is None:
+                    await partitions_of(self._connection, record.topic)  # Sending might create it.
+                    self._sender = await self._held.enter_async_context(
+                        open_sender(self._connection)
+                    )
+                await self._sender.send([record])
         except (TimeoutError, KafkaError, InsightNetError) as error:
             reason = str(error) or "it didn't answer"
-            raise KafkaAwayError(f"Kafka has not taken the correction: {reason}") from error
+            raise KafkaAwayError(f"Kafka has not confirmed the correction: {reason}") from error
 
     async def _keep_trying(self, topic: str, job: Callable[[], Awaitable[None]]) -> None:
         while True:
@@ -107,9 +121,9 @@ class Follower:
             await asyncio.sleep(PROBE_SECONDS)
             started = time.monotonic()
             await self._connection.probe()
-            self._problems.pop("", None)
-            if self._connection.outage_at >= started and not self._problems:
-                self._problems[""] = "Kafka doesn't answer"
+            self._problems.pop(_BROKER, None)
+            if self._connection.outage_at >= started:
+                self._problems[_BROKER] = "Kafka doesn't answer"
 
     async def _follow_taxonomy(self) -> None:
         async for history in follow_history(self._connection, self._topics.rollouts_topic):
@@ -120,14 +134,26 @@ class Follower:
     async def _follow(self, topic: str, take: Take) -> None:
         partitions = await partitions_of(self._connection, topic)
         async with open_reader(self._connection, partitions) as reader:
-            unchecked = await self._resume(reader, await self._keeper.run(_positions, topic))
+            last = await self._keeper.run(_positions, topic)
+            unchecked = await self._resume(reader, last)
             self._problems.pop(topic, None)
             while True:
                 records = _still_ours(reader, await reader.poll(wait_ms=1000), unchecked)
+                if topic == self._topics.insights_topic:
+                    self._warn_of_gaps(records, last)
                 for start in range(0, len(records), SLICE_REVIEWS):
                     some = records[start : start + SLICE_REVIEWS]
                     await self._keeper.run(_commit, take, some, len(partitions))
                     self._reached |= {(topic, r.partition): r.offset + 1 for r in some}
+
+    def _warn_of_gaps(self, records: list[Record], last: dict[int, _Position]) -> None:
+        for partition, offset in {r.partition: r.offset for r in reversed(records)}.items():
+            is_first = not self.position(records[0].topic, partition)
+            if is_first and offset > (last[partition].offset + 1 if partition in last else 0):
+                log.warning(
+                    "older events have expired unread: `insightnet reprocess` brings them back",
+                    extra={"partition": partition},
+                )
 
     async def _resume(self, reader: Reader, last: dict[int, _Position]) -> dict[int, _Position]:
         """Starts at the last record that was read, to see that it is still the same one."""

@@ -49,6 +49,7 @@ async function showPage() {
     scrollTo(0, 0);
     main.focus({ preventScroll: true });
   }
+  main.querySelector(".editor")?.focus({ preventScroll: true }); // Its keys work at once.
   shown = { path, target, changes };
 }
 

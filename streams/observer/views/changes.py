@@ -50,6 +50,11 @@ class Share(msgspec.Struct, kw_only=True):
     reviews: int
 
 
+class Contributor(msgspec.Struct, kw_only=True):
+    subject: Subject
+    negative: int
+
+
 class Change(msgspec.Struct, kw_only=True):
     """A move in the share of a subject's reviews that fault a topic."""
 
@@ -60,6 +65,8 @@ class Change(msgspec.Struct, kw_only=True):
     p: float
     significant: bool
     """False where, among so many products and topics, it could be chance."""
+    mostly: Contributor | None
+    """For a group: the product that has a third of the faults or more."""
     quotes: list[Quote]
 
 
@@ -111,16 +118,22 @@ def _without_echoes(shifts: list[Shift]) -> list[Shift]:
 
 
 def _change(store: Store, shift: Shift, faulted: Mentions, period: Mask) -> Change:
-    rows = faulted.rows_of(shift.cell)
-    groups = store.products.groups(shift.kind).take(store.columns.rows["product"].take(rows))
+    product, rows = store.columns.rows["product"], faulted.rows_of(shift.cell)
+    groups = store.products.groups(shift.kind).take(product.take(rows))
+    rows = scope.picked(rows, period.take(rows) & (groups == shift.group))
+    by_product = np.bincount(product.take(rows))
+    top = scope.subject_of(store, "product", int(by_product.argmax()))
+    is_mostly = shift.kind != "product" and 3 * by_product.max() >= len(rows)
+    now, before = (
+        Share(negative=n, reviews=of) for n, of in zip(shift.negative, shift.reviews, strict=True)
+    )
     return Change(
         subject=scope.subject_of(store, shift.kind, shift.group),
         topic=scope.topic_name(store, shift.cell // SIGNS),
-        now=Share(negative=shift.negative[0], reviews=shift.reviews[0]),
-        before=Share(negative=shift.negative[1], reviews=shift.reviews[1]),
+        now=now,
+        before=before,
         p=shift.p,
         significant=shift.significant,
-        quotes=few_quotes(
-            store, rows[period.take(rows) & np.equal(groups, shift.group)], shift.cell
-        ),
+        mostly=Contributor(subject=top, negative=int(by_product.max())) if is_mostly else None,
+        quotes=few_quotes(store, rows, shift.cell),
     )

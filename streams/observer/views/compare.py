@@ -23,7 +23,7 @@ _OPINIONS = slice(0, 2)
 
 class CompareQuery(RangeQuery, kw_only=True):
     subject: Annotated[list[SubjectKey], msgspec.Meta(min_length=1, max_length=MAX_SUBJECTS)]
-    level: Level = "l3"
+    level: Literal["l1", "l2", "l3"] = "l3"
     under: Annotated[
         list[str], msgspec.Meta(max_length=3, description="The names above, from L1 down.")
     ] = msgspec.field(default_factory=list)

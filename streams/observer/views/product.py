@@ -27,6 +27,8 @@ from streams.observer.views.trend import Trend, trend
 LISTED_TOPICS = 8
 TRENDED_TOPICS = 3
 LISTED_COMPLAINTS = 5
+NEGLIGIBLE = 0.03
+"""As a part of the leading topic's count."""
 
 
 class ProductQuery(SubjectQuery, kw_only=True):
@@ -109,7 +111,8 @@ def _leading(counts: Array, sign: int) -> list[int]:
     """The cells of the topics most often of this polarity. A strength is more often praised than
     faulted, while a problem is one however many others are content."""
     own = counts[:, sign] * (counts[:, 0] > counts[:, 1] if sign == 0 else 1)
-    return [int(t * SIGNS + sign) for t in scope.lowest(-own, LISTED_TOPICS) if own[t]]
+    leading = scope.lowest(-own, LISTED_TOPICS)
+    return [int(t * SIGNS + sign) for t in leading if own[t] > NEGLIGIBLE * own[leading[0]]]
 
 
 def _chosen(store: Store, selected: Mask, key: str | None) -> dict[int, Array]:
@@ -124,7 +127,10 @@ def _chosen(store: Store, selected: Mask, key: str | None) -> dict[int, Array]:
 def _star_costs(store: Store, selected: Mask, mentions: Mentions) -> list[StarCost]:
     ratings = store.columns.rows["rating"]
     is_rated = selected & ~np.isnan(ratings)
-    all_rated, all_stars = np.count_nonzero(is_rated), ratings[is_rated].sum(dtype=float)
+    all_rated, all_stars = (
+        np.count_nonzero(is_rated),
+        scope.picked(ratings, is_rated).sum(dtype=float),
+    )
     is_negative = store.topics.cell_is_negative
     faulted = mentions.where(is_negative.take(mentions.cells) & is_rated.take(mentions.rows))
     rated = np.bincount(faulted.cells)

@@ -1,7 +1,8 @@
 """The words behind a number."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 
 import msgspec
 import numpy as np
@@ -23,6 +24,7 @@ MAX_QUOTE_CHARS = 600
 MAX_SPANS = 4
 FEW_QUOTES = 3
 _CANDIDATES = 8
+_JOINED_GAP_CHARS = 7
 
 
 class QuotesQuery(PagedQuery, kw_only=True):
@@ -112,12 +114,9 @@ def quote_on(
 def quote_of(
     store: Store, review: StoredReview, event: InsightEvent, spans: Iterable[Verbatim]
 ) -> Quote:
-    fields = event.fields
-    places = {(list(fields).index(s.field), s.start, s.end): fields[s.field] or "" for s in spans}
     parts = [
         (text[max(start - CONTEXT_CHARS, 0) : start], text[start:end], text[end:][:CONTEXT_CHARS])
-        for (_, start, end), text in sorted(places.items())[:MAX_SPANS]
-        if text
+        for text, start, end in islice(_passages(event, list(spans)), MAX_SPANS)
     ] or [("", "", "")]
     before, after = parts[0][0], parts[-1][2]
     if len(before) == CONTEXT_CHARS:
@@ -137,6 +136,18 @@ def quote_of(
         before=strip_markup(before).text,
         after=strip_markup(after).text,
     )
+
+
+def _passages(event: InsightEvent, spans: list[Verbatim]) -> Iterator[tuple[str, int, int]]:
+    """Each field's text with a range of it. Spans with only an "and" or so between them are one."""
+    for field, text in event.fields.items():
+        ranges: list[list[int]] = []
+        for start, end in sorted((span.start, span.end) for span in spans if span.field == field):
+            if ranges and start - ranges[-1][1] <= _JOINED_GAP_CHARS:
+                ranges[-1][1] = max(ranges[-1][1], end)
+            else:
+                ranges.append([start, end])
+        yield from ((text, start, end) for start, end in ranges if text)
 
 
 def time_of(review: StoredReview) -> datetime:

@@ -96,7 +96,12 @@ class Mentions(NamedTuple):
         return Mentions(self.rows.take(places), self.cells.take(places))
 
     def rows_of(self, cell: int) -> Array:
-        return self.rows.take(np.flatnonzero(self.cells == cell))
+        return picked(self.rows, self.cells == cell)
+
+
+def picked(values: Array, wanted: Mask) -> Array:
+    """As `values[wanted]`, and several times as fast where the wanted ones are scattered."""
+    return values.take(np.flatnonzero(wanted))
 
 
 def day_number(day: date) -> int:
@@ -188,7 +193,7 @@ def count_cells(store: Store, mentions: Mentions) -> Array:
 
 
 def day_span(store: Store, reviews: Mask) -> tuple[int, int] | None:
-    days = store.columns.rows["day"][reviews]
+    days = picked(store.columns.rows["day"], reviews)
     return (int(days.min()), int(days.max())) if len(days) else None
 
 
@@ -211,7 +216,7 @@ def totals(store: Store, reviews: Mask) -> Totals:
     rated = reviews & ~np.isnan(rows["rating"])
     counts = map(np.count_nonzero, (reviews, reviews & rows["complaint"], rated))
     reviewed, complaints, ratings = map(int, counts)
-    return totals_of(reviewed, complaints, ratings, rows["rating"][rated].sum(dtype=float))
+    return totals_of(reviewed, complaints, ratings, picked(rows["rating"], rated).sum(dtype=float))
 
 
 def lowest(values: Array, count: int) -> Array:

@@ -8,7 +8,6 @@ import numpy as np
 from streams.observer.store.columns import Array, Mask
 from streams.observer.store.products import NO_GROUP, Kind
 from streams.observer.store.store import Store
-from streams.observer.store.topics import SIGNS
 from streams.observer.views import scope, statistics
 from streams.observer.views.periods import Periods
 from streams.observer.views.scope import Mentions
@@ -45,37 +44,43 @@ def faults(store: Store, both: Periods) -> Mentions:
 def find_shifts(store: Store, both: Periods, faulted: Mentions, kinds: list[Kind]) -> list[Shift]:
     """The surest first. `kinds` go from narrow to wide, and a wide subject is tested without what
     a narrower one has explained: one broken product is no news about its brand."""
-    product, width = store.columns.rows["product"], len(store.topics) * SIGNS
-    by_product = _by_product(product, faulted, both.before, width)
-    sizes = [
-        np.bincount(product[p], minlength=len(store.products)) for p in (both.now, both.before)
-    ]
-    unexplained = by_product.counts.copy()
+    is_common = scope.count_cells(store, faulted) >= statistics.MIN_MENTIONS
+    if not len(cells := np.flatnonzero(is_common)):
+        return []
+    # Cells are numbered anew, without the many that are rare, so that tables of them are small.
+    common, width = faulted.where(is_common.take(faulted.cells)), len(cells)
+    product = store.columns.rows["product"]
+    pairs = product.take(common.rows) * np.int64(width) + (is_common.cumsum() - 1).take(
+        common.cells
+    )
+    pairs, counts = _by_period(pairs, both.before.take(common.rows))
+    products, places = np.divmod(pairs, width)
+    periods = (scope.picked(product, period) for period in (both.now, both.before))
+    sizes = [np.bincount(period, minlength=len(store.products)) for period in periods]
+    unexplained = counts.copy()
     shifts: list[Shift] = []
     for kind in kinds:
         groups = store.products.groups(kind)
         reviews = np.array([np.bincount(groups, size) for size in sizes])
         if kind != "product":
             reviews[:, NO_GROUP : NO_GROUP + 1] = 0
-        keys, place = _distinct(groups.take(by_product.groups) * np.int64(width) + by_product.cells)
-        whole, left = (
-            np.array([np.bincount(place, row, len(keys)) for row in counts])
-            for counts in (by_product.counts, unexplained)
+        keys, slot = _slots(groups.take(products) * np.int64(width) + places)
+        left = np.array([np.bincount(slot, row, len(keys)) for row in unexplained])
+        tested = np.flatnonzero(left[0] + left[1] >= statistics.MIN_MENTIONS)
+        tested = scope.picked(tested, reviews.all(axis=0).take(keys[tested] // width))
+        whole = np.array([np.bincount(slot, row, len(keys)).take(tested) for row in counts])
+        tally, left = (
+            _Tally(keys[tested] // width, cells[keys[tested] % width], whole),
+            left[:, tested],
         )
-        tally = _Tally(*np.divmod(keys, width), whole)
-        p, is_significant = _test(left, reviews[:, tally.groups])
+        now, before = reviews.take(tally.groups, axis=1)
+        p = statistics.p_values(statistics.evidence(left[0], now, left[1], before))
+        is_significant = statistics.discoveries(p)
         shifts += _surest(kind, tally, left, reviews, p, is_significant)
-        unexplained[:, is_significant.take(place)] = 0
+        is_explained = np.zeros(len(keys), bool)
+        is_explained[tested] = is_significant
+        unexplained[:, np.flatnonzero(is_explained.take(slot))] = 0
     return sorted(shifts, key=lambda shift: (not shift.significant, shift.p))
-
-
-def _test(counts: Array, reviews: Array) -> tuple[Array, Mask]:
-    tested = np.flatnonzero(reviews.all(axis=0) & (counts.sum(axis=0) >= statistics.MIN_MENTIONS))
-    (now, before), (size_now, size_before) = counts[:, tested], reviews[:, tested]
-    p, is_significant = np.ones(counts.shape[1]), np.zeros(counts.shape[1], bool)
-    p[tested] = statistics.p_values(statistics.evidence(now, size_now, before, size_before))
-    is_significant[tested] = statistics.discoveries(p[tested])
-    return p, is_significant
 
 
 def _surest(
@@ -100,18 +105,19 @@ def _surest(
             )
 
 
-def _by_product(product: Array, faulted: Mentions, before: Mask, width: int) -> _Tally:
-    pairs = product.take(faulted.rows) * np.int64(width) + faulted.cells
-    keys, counts = np.unique(pairs * 2 + before.take(faulted.rows), return_counts=True)
-    distinct, place = _distinct(keys >> 1)
-    by_period = np.zeros((2, len(distinct)))
-    by_period[keys & 1, place] = counts
-    return _Tally(*np.divmod(distinct, width), by_period)
+def _by_period(keys: Array, is_before: Mask) -> tuple[Array, Array]:
+    """The distinct keys, and how often each occurs now and before."""
+    marked = np.sort(keys * 2 + is_before)
+    firsts = np.flatnonzero(np.diff(marked >> 1, prepend=-1) > 0)
+    before = np.add.reduceat(marked & 1, firsts)
+    now = np.diff(firsts, append=len(marked)) - before
+    return marked.take(firsts) >> 1, np.array([now, before], float)
 
 
-def _distinct(keys: Array) -> tuple[Array, Array]:
-    """The distinct keys in order, and each key's place among them."""
-    if (keys[1:] >= keys[:-1]).all():
-        is_first = np.diff(keys, prepend=-1) > 0
-        return keys[is_first], np.cumsum(is_first) - 1
+def _slots(keys: Array) -> tuple[Array, Array]:
+    """A table with each of the keys once, and their places in it. Sorting is the last resort."""
+    if (keys[1:] > keys[:-1]).all():
+        return keys, np.arange(len(keys))
+    if keys.max() < len(keys):
+        return np.arange(keys.max() + 1), keys
     return np.unique(keys, return_inverse=True)

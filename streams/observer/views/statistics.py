@@ -11,6 +11,7 @@ MIN_REVIEWS = 20
 """With fewer, a share is shown with a warning, and is never called different."""
 MIN_MENTIONS = 3
 """A topic with fewer, on both sides together, is not tested."""
+_EVIDENCE_AT_P_30 = 1.074
 
 
 def evidence(hits_a: Array, total_a: Array, hits_b: Array, total_b: Array) -> Array:
@@ -32,8 +33,10 @@ def evidence(hits_a: Array, total_a: Array, hits_b: Array, total_b: Array) -> Ar
 
 
 def p_values(statistics: Array) -> Array:
-    """Two-sided."""
-    return np.fromiter(map(math.erfc, np.sqrt(statistics / 2).tolist()), float)
+    """Two-sided. Those over 0.3, which are most and never matter, are given as 1."""
+    p, strong = np.ones(len(statistics)), np.flatnonzero(statistics > _EVIDENCE_AT_P_30)
+    p[strong] = np.fromiter(map(math.erfc, np.sqrt(statistics[strong] / 2).tolist()), float)
+    return p
 
 
 def discoveries(p: Array) -> Mask:

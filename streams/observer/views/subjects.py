@@ -30,6 +30,8 @@ class Status(msgspec.Struct, kw_only=True):
     live: bool = False
     """Whether Kafka is being followed."""
     problems: list[str] = []
+    """What keeps reviews from coming in."""
+    alerts_problem: str | None = None
 
 
 class SearchQuery(Query, kw_only=True):

@@ -1,6 +1,7 @@
 """The API's handlers."""
 
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from functools import partial
 
 import msgspec
@@ -41,8 +42,9 @@ class Api:
 
     async def _view(self, view: View, request: web.Request) -> web.Response:
         answer = await self._keeper.run(view.answer, read_query(request, view.query_type))
-        if isinstance(answer, Status) and self._follower:
-            answer = replace(answer, live=True, problems=self._follower.problems)
+        if isinstance(answer, Status) and (kafka := self._follower):
+            answer.live, answer.problems = True, kafka.problems
+            answer.alerts_problem = kafka.alerts_problem
         return json_response(answer)
 
     async def _table(self, view: View, request: web.Request) -> web.StreamResponse:
@@ -126,8 +128,10 @@ async def _download(
     first = await anext(blocks, b"")  # A bad query fails here, while it can still be refused.
     response = web.StreamResponse(headers=_attachment(name))
     response.content_type, response.charset = media, "utf-8"
-    await response.prepare(request)
-    await response.write(first)
-    async for block in blocks:
-        await response.write(block)
+    if request.method != "HEAD":
+        with suppress(ConnectionError):  # The download was cancelled.
+            await response.prepare(request)
+            await response.write(first)
+            async for block in blocks:
+                await response.write(block)
     return response

@@ -8,7 +8,7 @@ from collections import deque
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from aiohttp import BasicAuth, web
+from aiohttp import web
 
 from insightnet.cli.options import read_secret
 from insightnet.errors import InsightNetError
@@ -68,11 +68,8 @@ class Guard:
     def admits(self, request: web.Request) -> bool:
         if not self._token or self._has_session(request):
             return True
-        scheme, _, offered = (header := request.headers.get("Authorization", "")).partition(" ")
-        if scheme.lower() == "basic":
-            with suppress(ValueError):
-                offered = BasicAuth.decode(header, "utf-8").password
-        return bool(header) and self.is_token(request, offered)
+        scheme, _, offered = request.headers.get("Authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and self.is_token(request, offered)
 
     def is_token(self, request: web.Request, offered: str) -> bool:
         """Raises once an address has guessed too often, whatever it offers then."""

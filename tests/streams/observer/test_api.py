@@ -178,7 +178,7 @@ def test_with_a_token_nothing_is_told_without_it(served, tmp_path):
         readable = (path for path in paths if "get" in paths[path] and "review" not in path)
         for path in readable:  # Every view also answers with no data.
             query = {"subject": "all"} if "compare" in path else {}
-            assert http.get(path, params=query, auth=("", TOKEN)).status_code == 200, path
+            assert http.get(path, params=query, headers=BEARER).status_code == 200, path
         forged = {"Cookie": "insightnet_session=9999999999.00"}
         assert http.get("/api/status", headers=forged).status_code == 401
 

@@ -121,7 +121,7 @@ def test_a_merge_counts_a_review_once_and_a_rollback_undoes_it(event, store, fil
     assert faults() == {("make", "closures"): 3, ("make", "wobble"): 1}
     said = quotes(store, QuotesQuery(topic="l3:closures")).quotes
     assert {q.text for q in said} == {
-        "zipper is - … stitching is -",
+        "zipper is -. stitching is -",
         "zipper is -",
         "stitching is -",
     }

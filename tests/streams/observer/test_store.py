@@ -82,7 +82,7 @@ def test_a_failed_batch_leaves_nothing_behind(event, store, fill):
 def test_in_a_file_the_later_of_equal_ranks_counts(event, store, write_events, tmp_path):
     path = write_events(tmp_path / "events.jsonl", [event(1, "-zipper"), event(1, "+weight")])
     for _ in range(2):
-        assert load_events(store, path) == 2
+        assert load_events(store, path) == f"Loaded 2 events from {path}"
         assert [q.text for q in quotes(store, QuotesQuery()).quotes] == ["weight is +"]
 
 

@@ -85,7 +85,7 @@ def fisher_one_sided(a, size_a, b, size_b):
 def test_p_is_near_fishers_wherever_it_matters(a, size_a, b, size_b):
     (p,) = statistics.p_values(statistics.evidence(*np.array([[a], [size_a], [b], [size_b]])))
     exact = min(2 * fisher_one_sided(a, size_a, b, size_b), 1)
-    assert exact / 3 <= p <= exact * 3 or max(p, exact) < 0.01
+    assert exact / 3 <= p <= exact * 3 or min(p, exact) > 0.1 or max(p, exact) < 0.01
 
 
 def test_equal_products_are_seldom_called_different():

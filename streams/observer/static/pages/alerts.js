@@ -1,7 +1,7 @@
 import { apiUrl, get } from "../api.js";
 import { h } from "../dom.js";
 import { counted, days } from "../format.js";
-import { beforeAndAfter } from "../parts/bars.js";
+import { beforeAndAfter, widestShare } from "../parts/bars.js";
 import { exportMenu, subjectFilter } from "../parts/controls.js";
 import { empty, heading, subjectLink, topicLabel } from "../parts/layout.js";
 import { quotes } from "../parts/quote.js";
@@ -22,14 +22,15 @@ export async function alertsPage(status) {
       subjectFilter(alerts[0]?.subject.key === query.subject ? alerts[0].subject.name : null, { offset: null }),
       exportMenu({ "Table (CSV)": apiUrl("alerts.csv", query) }),
     ),
+    status.alerts_problem && h("p.notice", `New alerts can't be read: ${status.alerts_problem}.`),
     alerts.length
-      ? alerts.map(alertCard)
+      ? alerts.map((alert) => alertCard(alert, widestShare(alerts.map((a) => a.recent))))
       : empty("No alerts", "One is raised when the share of a product's reviews that fault a topic jumps above its own history."),
     h(".tools", offset > 0 && turn("Newer", Math.max(offset - PAGE, 0)), offset + PAGE < total && turn("Older", offset + PAGE)),
   ];
 }
 
-function alertCard({ subject, topic, since, until, recent, baseline, quotes: list }) {
+function alertCard({ subject, topic, since, until, recent, baseline, quotes: list }, widest) {
   const query = { subject: subject.key, topic: topic.key, polarity: "negative", from: since.slice(0, 10) };
   return h(
     "article.card.alert",
@@ -37,7 +38,7 @@ function alertCard({ subject, topic, since, until, recent, baseline, quotes: lis
       ".finding",
       h("header", h("h2", topicLabel(topic)), h("span.note", days(since, until))),
       h("p", subjectLink(subject)),
-      beforeAndAfter(["Usually", baseline], ["The rise", recent]),
+      beforeAndAfter(["Usually", baseline], ["The rise", recent], { widest }),
       h(
         ".tools",
         h("a.more", { href: quotesUrl(query) }, "All quotes since →"),

@@ -1,7 +1,7 @@
 import { apiUrl, get } from "../api.js";
 import { h, named } from "../dom.js";
-import { counted, days } from "../format.js";
-import { beforeAndAfter } from "../parts/bars.js";
+import { counted, days, number } from "../format.js";
+import { beforeAndAfter, widestShare } from "../parts/bars.js";
 import { dayInput, exportMenu, select, subjectFilter } from "../parts/controls.js";
 import { badge, heading, none, section, subjectLink, tiles, topicLabel } from "../parts/layout.js";
 import { allQuotes, emergingCard, quotes } from "../parts/quote.js";
@@ -16,6 +16,7 @@ export async function changesPage() {
   const lengths = Object.entries({ [changes.days]: `${changes.days} days`, ...PERIODS });
   const scope = { subject: changes.subject.key, from: now.from, to: now.to };
   const alerts = await get("alerts", { ...scope, limit: 3 });
+  const widest = widestShare([...rising, ...easing].flatMap((c) => [c.now, c.before]));
   const nothingRose = before.totals.reviews
     ? "No problem has risen by more than chance would explain."
     : "The period before has no reviews to compare with.";
@@ -35,7 +36,7 @@ export async function changesPage() {
     section(
       "Rising problems",
       "Topics that a greater share of reviews now fault, the surest first.",
-      rising.length ? h(".cards", rising.map((c) => changeCard(c, now, "negative"))) : none(nothingRose),
+      rising.length ? h(".cards", rising.map((c) => changeCard(c, now, "negative", widest))) : none(nothingRose),
     ),
     section(
       "New topics",
@@ -46,7 +47,7 @@ export async function changesPage() {
       section(
         "Easing problems",
         "Topics that are faulted less. The quotes are from the period before.",
-        h(".cards", easing.map((c) => changeCard(c, before, "positive"))),
+        h(".cards", easing.map((c) => changeCard(c, before, "positive", widest))),
       ),
   ];
 }
@@ -58,16 +59,16 @@ function alertNotice({ total, alerts }) {
   return h("a.notice", { href }, title, names, total > alerts.length && "; and more", " →");
 }
 
-function changeCard(change, period, kind) {
-  const { subject, topic, now, before } = change;
+function changeCard(change, period, kind, widest) {
+  const { subject, topic, now, before, mostly } = change;
   const query = { subject: subject.key, topic: topic.key, polarity: "negative", from: period.from, to: period.to };
   const verdict = change.significant ? badge("✱ significant", kind) : badge("could be chance");
   verdict.title = `p = ${change.p.toPrecision(2)}`;
   return h(
     "article.card.finding",
     h("header", h("h3", topicLabel(topic)), verdict),
-    h("p", subjectLink(subject)),
-    beforeAndAfter(["Before", before], ["Now", now], kind),
+    h("p", subjectLink(subject), mostly && h("span.note", ` · ${number(mostly.negative)} from `, subjectLink(mostly.subject))),
+    beforeAndAfter(["Before", before], ["Now", now], { kind, widest }),
     quotes(change.quotes.slice(0, 2), { polarity: "negative", withProduct: subject.kind !== "product" }),
     allQuotes((kind === "negative" ? now : before).negative, query),
   );

@@ -10,7 +10,7 @@ import { here, param, params, quotesUrl, range, set } from "../state.js";
 const MAX_SUBJECTS = 8;
 const FIRST_TOPICS = 24;
 const ALL_TOPICS = 1000;
-const LEVELS = ["l1", "l2", "l3", "l4"];
+const LEVELS = ["l1", "l2", "l3"];
 const SORTS = {
   mentions: "Most mentioned",
   difference: "Largest difference",
@@ -91,11 +91,11 @@ function legend(samples, asCounts, status) {
 function label(topic) {
   const below = LEVELS[LEVELS.indexOf(topic.level) + 1];
   const title = [...topic.path, topic.name].join(" › ");
-  if (topic.level !== "l1" && topic.level !== "l2") {
+  if (!below) {
     return h("span", { title }, named(topic.name), topic.is_new && [" ", badge("new")]);
   }
   const href = here({ level: below, under: [...topic.path, topic.name] });
-  return h("a", { href, title }, named(topic.name), " ›");
+  return h("a", { href, title }, named(topic.name), "\u00a0›");
 }
 
 function trail({ under }) {

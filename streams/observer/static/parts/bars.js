@@ -53,9 +53,10 @@ const compact = (count) => count.toLocaleString("en", { notation: "compact" });
 /** A horizontal bar, as a part of the whole width. */
 export const meter = (part, kind) => h("span.meter", h("span", { class: kind, vars: { part } }));
 
+export const widestShare = (shares) => Math.max(...shares.map((s) => share(s.negative, s.reviews)));
+
 /** Two shares of reviews, one above the other. Each is [label, {negative, reviews}]. */
-export function beforeAndAfter(before, after, kind = "negative") {
-  const widest = Math.max(...[before, after].map(([, s]) => share(s.negative, s.reviews)));
+export function beforeAndAfter(before, after, { kind = "negative", widest }) {
   const row = ([label, s], kind) => [
     h("span.note", label),
     meter(share(share(s.negative, s.reviews), widest), kind),

@@ -25,9 +25,10 @@ addEventListener("keydown", (event) => {
 /** `actions` leave this review: save(review), withdraw, skip, back and undo. */
 export function editor(review, topics, actions) {
   const draft = new Draft(review, topics);
-  const root = h(".editor");
+  const root = h(".editor", { tabindex: -1, onfocus: () => reveal("mark.chosen") });
   let naming = null;
   let hasLeft = false;
+  let shown = {};
 
   const attempt = (change, leaves = false) => async () => {
     if (hasLeft) return;
@@ -41,7 +42,7 @@ export function editor(review, topics, actions) {
     }
   };
   const keyed = (key, label, onclick, selector = "button.button") =>
-    h(selector, { "data-shortcut": key, onclick, "aria-keyshortcuts": key === " " ? "Space" : key }, label, h("kbd", key === " " ? "Space" : key.toUpperCase()));
+    h(selector, { "data-shortcut": key, "data-key": key, onclick, "aria-keyshortcuts": key === " " ? "Space" : key }, label, h("kbd", key === " " ? "Space" : key.toUpperCase()));
   const edit = (key, label, change) => keyed(key, label, attempt(change));
   const leave = (key, label, action, selector) => keyed(key, label, attempt(action, true), selector);
 
@@ -84,7 +85,15 @@ export function editor(review, topics, actions) {
     });
   }
 
+  /** Scrolls a long review, and not the page, to the words in question. */
+  function reveal(selector) {
+    const [box, words] = [root.querySelector(".review"), root.querySelector(selector)];
+    const below = words && words.getBoundingClientRect().top - box.getBoundingClientRect().top;
+    if (below < 0 || below > box.clientHeight - 40) box.scrollTop += below - box.clientHeight / 3;
+  }
+
   function draw() {
+    const scrolled = root.querySelector(".review")?.scrollTop;
     const list = h("ul.insights", { role: "listbox", "aria-label": "Insights", "aria-live": "polite" }, draft.insights.map(row));
     fill(
       root,
@@ -121,6 +130,10 @@ export function editor(review, topics, actions) {
         ),
       ),
     );
+    root.querySelector(".review").scrollTop = scrolled ?? 0;
+    if (draft.cursor !== shown.cursor) reveal(".cursor");
+    else if (draft.chosen !== shown.chosen) reveal("mark.chosen");
+    shown = { cursor: draft.cursor, chosen: draft.chosen };
     const input = root.querySelector(".picker input");
     input?.focus();
     input?.click();

@@ -39,7 +39,7 @@ export function tiles(now, before) {
     ".tiles",
     tile("Reviews", number(now.reviews), before && `${number(before.reviews)} before`),
     tile(
-      "With a complaint",
+      "Complaints",
       now.reviews ? percent(now.complaints, now.reviews) : "–",
       known ? move(complaining(now) - complaining(before), 1, " points", -1) : counted(now.complaints, "review"),
     ),
