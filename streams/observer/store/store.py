@@ -71,7 +71,10 @@ class Store:
 
     def flush(self) -> None:
         """Finishes erasing, and makes corrections safe from a power cut."""
-        self._needs_flush = self._needs_flush and not empty_log(self.db)
+        if self._needs_flush:
+            self.topics.forget_unused(self.columns)
+            self.db.commit()
+            self._needs_flush = not empty_log(self.db)
 
     def find(self, product_id: str, review_id: str) -> StoredReview | None:
         return reviews.by_id(self.db, self.products.numbers.get(product_id), review_id)

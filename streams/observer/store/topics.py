@@ -11,7 +11,7 @@ from insightnet.events import Insight
 from insightnet.taxonomy import POLARITIES, Polarity, Taxonomy, Topic, topic_key
 from streams.count.contributions import Contribution, Mention, in_taxonomy, renamed
 from streams.count.tallies import COMPLAINTS, NEW, REVIEWS, cells
-from streams.observer.store.columns import CELL_TYPE, Array, Table
+from streams.observer.store.columns import CELL_TYPE, Array, Columns, Table
 
 Level = Literal["l1", "l2", "l3", "l4"]
 LEVELS: tuple[Level, ...] = ("l1", "l2", "l3", "l4")
@@ -32,10 +32,21 @@ class Counted(NamedTuple):
         return next((level for level in LEVELS if level == self.kind), "l3")
 
     @property
+    def is_outside(self) -> bool:
+        return self.kind in (NEW, "l4")
+
+    @property
     def key(self) -> str:
         """Its name in the API: `l3:zipper`, `new:hinge`, `l2:design and build>parts`."""
         path = f"{self.parent}>{self.name}" if self.parent else self.name
         return f"{NEW if self.kind == NEW else self.level}:{path}"
+
+
+_FORGOTTEN = Counted("", "", "")
+
+
+def _stored(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def cell_number(topic: int, polarity: Polarity) -> int:
@@ -48,7 +59,7 @@ class Topics:
         self.counted: list[Counted] = []
         self.by_key: dict[str, int] = {}
         self._numbers: dict[Counted, int] = {}
-        self._cells = Table(level=np.int8, is_new=np.bool_)
+        self._cells = Table(level=np.int8, is_outside=np.bool_)
         for row in db.execute("SELECT level, parent, name FROM topics ORDER BY number"):
             self._append(Counted(*row))
         stored = db.execute("SELECT topics FROM taxonomy").fetchone()
@@ -69,8 +80,9 @@ class Topics:
         return self._cells["level"]
 
     @property
-    def cell_is_new(self) -> Array:
-        return self._cells["is_new"]
+    def cell_is_outside(self) -> Array:
+        """Whether it is a new topic's or a subtopic's."""
+        return self._cells["is_outside"]
 
     @property
     def cell_is_negative(self) -> Array:
@@ -81,8 +93,7 @@ class Topics:
         for mention in set(winner.mentions) - self._mentions:
             self._mentions.add(mention)
             self._place(mention)
-            stored = msgspec.json.encode(mention).decode()
-            self._db.execute("INSERT INTO mentions VALUES (?)", (stored,))
+            self._db.execute("INSERT INTO mentions VALUES (?)", (_stored(mention),))
         found = cells(in_taxonomy(winner, self.taxonomy)) - {REVIEWS, COMPLAINTS}
         found |= {("l4", self.present(i).l3, i.l4, i.polarity) for i in insights if i.l4}
         numbers = [cell_number(self._number(cell[:3]), cell[3]) for cell in found]  # type: ignore[arg-type]
@@ -103,10 +114,30 @@ class Topics:
         moved = list(self._moved_cells(taxonomy))
         self.taxonomy = taxonomy
         self._db.execute("DELETE FROM taxonomy")
-        stored = msgspec.json.encode(taxonomy.topics).decode()
-        self._db.execute("INSERT INTO taxonomy VALUES (?)", (stored,))
+        self._db.execute("INSERT INTO taxonomy VALUES (?)", (_stored(taxonomy.topics),))
         self._place_all()
         return moved
+
+    def forget_unused(self, columns: Columns) -> None:
+        """A name outside the taxonomy may be a word of one review, and goes when that review does."""
+        is_unused = self.cell_is_outside[::SIGNS].copy()
+        for level in ("l3", "l4"):
+            entries = columns.entries[LEVELS.index(level)]
+            places = np.flatnonzero(self.cell_is_outside.take(entries["cell"]))
+            is_live = columns.rows["live"].take(entries["row"].take(places))
+            is_unused[entries["cell"].take(places)[is_live] // SIGNS] = False
+        names = set()
+        for number in np.flatnonzero(is_unused).tolist():
+            topic, self.counted[number] = self.counted[number], _FORGOTTEN
+            del self._numbers[topic]
+            self.by_key.pop(topic.key, None)
+            self.cell_is_outside[number * SIGNS : (number + 1) * SIGNS] = False
+            self._db.execute("REPLACE INTO topics VALUES (?, ?, ?, ?)", (number, *_FORGOTTEN))
+            names |= {topic.name} if topic.kind == NEW else set()
+        for mention in [m for m in self._mentions if m.l3 in names] if names else ():
+            if renamed(mention, self.taxonomy).is_new:
+                self._mentions.remove(mention)
+                self._db.execute("DELETE FROM mentions WHERE mention = ?", (_stored(mention),))
 
     def _moved_cells(self, taxonomy: Taxonomy) -> Iterator[int]:
         for mention in self._mentions:
@@ -135,4 +166,4 @@ class Topics:
         self._numbers[topic] = self.by_key[topic.key] = len(self)
         self.counted.append(topic)
         level = np.full(SIGNS, LEVELS.index(topic.level))
-        self._cells.append(level=level, is_new=np.full(SIGNS, topic.kind == NEW))
+        self._cells.append(level=level, is_outside=np.full(SIGNS, topic.is_outside))

@@ -74,7 +74,7 @@ def correction_of(store: Store, edit: Edit) -> Correction:
     if event.text_digest != edit.text_digest:
         raise StaleEditError("the review's text has changed: read it again")
     taxonomy = _taxonomy(store)
-    held = {topic_key(insight.l3): insight for insight in store.shown(stored).insights}
+    held = {(topic_key(i.l3), i.polarity): i for i in store.shown(stored).insights}
     insights = [_insight(stated, held, taxonomy) for stated in edit.insights]
     return correct(event, insights, complaint=edit.complaint, at=_after(stored.corrected))
 
@@ -96,13 +96,15 @@ def labelled(store: Store, numbers: list[int]) -> list[LabelledReview]:
     return [row for event in events if event.origin == "correction" for row in as_labelled(event)]
 
 
-def _insight(stated: StatedInsight, held: dict[str, Insight], taxonomy: Taxonomy) -> Insight:
+def _insight(
+    stated: StatedInsight, held: dict[tuple[str, Polarity], Insight], taxonomy: Taxonomy
+) -> Insight:
     spans = (Verbatim(span.field, span.start, span.end, None) for span in stated.verbatims)
     insight = stated_insight(stated.topic, stated.polarity, spans, taxonomy)
     index = taxonomy.find(insight.l3)
     allowed = DEFAULT_POLARITIES if index is None else taxonomy.topics[index].polarities
-    same = held.get(topic_key(insight.l3))
-    if stated.polarity not in (*allowed, same and same.polarity):
+    same = held.get((topic_key(insight.l3), stated.polarity))
+    if stated.polarity not in allowed and not same:
         raise InsightNetError(f"{insight.l3} can only be {' or '.join(allowed)}")
     # Accepting a topic that the taxonomy has since dropped must not turn it into a new one.
     if insight.status == "new" and same and same.l1:

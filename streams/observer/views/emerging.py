@@ -28,7 +28,7 @@ class Emerging(msgspec.Struct, kw_only=True):
 def emerging(store: Store, recent: Mask, earlier: Mask, *, with_known: bool) -> list[Emerging]:
     """Names outside the taxonomy, which are new topics and subtopics, and if asked the known
     topics too. A known one has to be unlikely by chance, as most products meet them by and by."""
-    is_outside = store.topics.cell_is_new | (store.topics.level_of_cell == LEVELS.index("l4"))
+    is_outside = store.topics.cell_is_outside
     l3 = scope.all_mentions(store, "l3")
     levels = [scope.all_mentions(store, "l4")]
     levels.append(l3 if with_known else l3.where(is_outside.take(l3.cells)))
@@ -42,7 +42,8 @@ def emerging(store: Store, recent: Mask, earlier: Mask, *, with_known: bool) -> 
     evidence = statistics.evidence(now, np.array(size_now), before, np.array(size_before))
     is_likely = statistics.p_values(evidence) <= statistics.FALSE_DISCOVERY_RATE
     # Most subtopics are named once and never again, while a new topic is rare enough to show.
-    is_first = (before == 0) & (store.topics.cell_is_new[cells] | (is_outside[cells] & (now > 1)))
+    is_subtopic = store.topics.level_of_cell[cells] == LEVELS.index("l4")
+    is_first = is_outside[cells] & (before == 0) & ((now > 1) | ~is_subtopic)
     is_wanted = is_first | (is_likely & (now >= statistics.MIN_MENTIONS))
     order = np.lexsort((-now, -evidence))
     return [

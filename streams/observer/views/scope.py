@@ -153,8 +153,9 @@ def topic_name(store: Store, number: int) -> TopicName:
     if topic.kind in ("known", "l4"):
         place = store.topics.known.get(topic_key(topic.parent or topic.name))
         path = [place.l1, place.l2, *path] if place else path
-    is_new = topic.kind in ("new", "l4")
-    return TopicName(key=topic.key, level=topic.level, name=topic.name, path=path, is_new=is_new)
+    return TopicName(
+        key=topic.key, level=topic.level, name=topic.name, path=path, is_new=topic.is_outside
+    )
 
 
 def polarity_of(cell: int) -> Polarity:

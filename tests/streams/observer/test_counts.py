@@ -101,6 +101,7 @@ def test_any_order_of_edits_deletions_repeats_and_corrections_counts_as_the_stre
         with open_store(Path(folder, "observer.db")) as store:
             for start in range(25, len(events), size := rng.randint(1, 9)):
                 store.ingest(Arrival(e, 0) for e in events[start : start + size])
+                store.flush()
             assert_equal(store)
         with open_store(Path(folder, "observer.db")) as reopened:
             assert_equal(reopened)

@@ -41,6 +41,16 @@ def test_no_word_of_a_deleted_or_edited_review_stays_in_any_file(event, store, f
     assert {mark.decode() for mark in re.findall(rb"<((?:old|new|meta)\d+)>", stored)} == kept
 
 
+def test_a_name_that_was_copied_from_a_deleted_review_goes_too(event, store, fill, tmp_path):
+    fill([event(1, "-zipper:marjorie", "-bartholomew", "-wobble"), event(2, "+wobble")])
+    fill([event(1, deleted=True, updated_at=DELETED)])
+    store.flush()
+    stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    assert set(re.findall(rb"marjorie|bartholomew|wobble", stored)) == {b"wobble"}
+    fill([event(3, "-bartholomew")])
+    assert quotes(store, QuotesQuery(topic="new:bartholomew")).total == 1
+
+
 def test_an_alert_keeps_no_words_and_loses_the_quote_of_a_deleted_review(event, store, fill):
     fill([event(1, "-zipper"), event(2, "-zipper")])
     times = dict.fromkeys(("raised_at", "since", "until"), EDITED)
