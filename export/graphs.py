@@ -45,7 +45,7 @@ def write_graphs(model: InsightT5, folder: Path) -> None:
         size = (rows, shape.heads, positions, shape.head_width)
         return [torch.zeros(size) for _ in range(2 * shape.decoder_layers)]
 
-    encoder = _trace(
+    encoder = trace(
         model.encoder,
         (ids(tokens), torch.zeros(rows, segments, tokens)),
         ({0: free, 1: free}, {0: free, 1: free, 2: free}),
@@ -58,7 +58,7 @@ def write_graphs(model: InsightT5, folder: Path) -> None:
     ]
     cache = keys_and_values(past)
     by_position = [{0: free, 2: free}] * len(cache)
-    decoder = _trace(
+    decoder = trace(
         model.decoder,
         (
             ids(steps),
@@ -83,7 +83,7 @@ def write_graphs(model: InsightT5, folder: Path) -> None:
     (folder / PROBE).write_bytes(onnx.parser.parse_model(_PROBE).SerializeToString())
 
 
-def _trace(
+def trace(
     module: torch.nn.Module, inputs: tuple[Any, ...], dynamic: tuple[Any, ...]
 ) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

@@ -10,8 +10,11 @@ from typing import Literal
 import msgspec
 
 from insightnet.cores import usable_cores
+from insightnet.detectors.serving import load_detectors
 from insightnet.errors import InsightNetError, InvalidReviewError
 from insightnet.events import InsightEvent, Source, build_event, digest
+from insightnet.languages.codes import chosen_languages
+from insightnet.languages.routing import OtherLanguages, Router
 from insightnet.model.bundle import find_bundle
 from insightnet.model.devices import Device, place_network
 from insightnet.model.engine import Engine, Finder
@@ -35,6 +38,8 @@ class InsightNet:
     `model` is a bundle's folder or hub name, by default the shipped one. `threads` defaults
     to the cores that the process may use. `generation` replaces the bundle's own in ranks.
     `engine="segmentnet"` matches segments with `taxonomy`, a CSV that no model need be trained on.
+    `languages` is `all`, or those to read beside English, as in "vi,es". The first review in one
+    of them fetches and loads the multilingual encoder.
     """
 
     def __init__(
@@ -44,6 +49,8 @@ class InsightNet:
         engine: Literal["t5", "segmentnet"] = "t5",
         taxonomy: str | os.PathLike[str] | None = None,
         sentence_encoder: str | None = None,
+        languages: str = "all",
+        multilingual_encoder: str | None = None,
         device: Device = "auto",
         threads: int | None = None,
         generation: int | None = None,
@@ -51,6 +58,7 @@ class InsightNet:
     ) -> None:
         if engine not in ("t5", "segmentnet"):
             raise InsightNetError(f"the engine is t5 or segmentnet, and not {engine!r}")
+        served = chosen_languages(languages)
         self.bundle = bundle = find_bundle(model)
         topics = bundle.taxonomy if taxonomy is None else load_taxonomy(Path(taxonomy))
         if engine == "t5" and topics.topics != bundle.taxonomy.topics:
@@ -61,16 +69,33 @@ class InsightNet:
         self.threads = threads or min(usable_cores(), MAX_DEFAULT_THREADS)
         network, self.device, self.precision = place_network(bundle, device)
         t5 = Engine(bundle, network, threads=self.threads, observe=observe)
-        self.engine: Finder = t5
+        english: Finder = t5
         if engine == "segmentnet":
             from insightnet.segmentnet.engine import SegmentNet
             from insightnet.segmentnet.sentences import SentenceEncoder
 
             encoder = SentenceEncoder(sentence_encoder, t5.pool, self.device)
-            self.engine = SegmentNet(t5, topics, encoder)
+            english = SegmentNet(t5, topics, encoder)
+        self._others = OtherLanguages(
+            bundle,
+            served,
+            t5.pool,
+            encoder=multilingual_encoder,
+            matched=topics if engine == "segmentnet" else None,
+            observe=observe,
+        )
+        self.engine = Router(english, self._others, load_detectors(bundle, t5.pool), observe)
         self.model_id = self.engine.model_id
         self.generation = bundle.manifest.generation if generation is None else generation
         self._chunk_chars = CHUNK_CHARS_BY_BATCH_TOKEN * network.batch_tokens
+
+    def fetch(self) -> None:
+        """Downloads what other languages need, and loads none of it. Call it as a service starts.
+
+        No review then waits for the hub. If it raises EncoderUnavailableError, English is still
+        served, and a batch that needs the encoder raises the same at once.
+        """
+        self._others.fetch()
 
     def analyze(self, reviews: ReviewLike | Iterable[ReviewLike]) -> list[InsightEvent]:
         """Returns one event for each review, in order.
@@ -103,7 +128,7 @@ class InsightNet:
         self, reviews: Sequence[Review], sources: Sequence[Source | None]
     ) -> list[InsightEvent]:
         """Analyses checked reviews as one batch, ranking each by the record that it came in."""
-        findings = self.engine.find([review.fields for review in reviews])
+        findings = self.engine.find([r.fields for r in reviews], [r.language for r in reviews])
         return [
             build_event(review, found, source, self.model_id, self.generation)
             for review, found, source in zip(reviews, findings, sources, strict=True)

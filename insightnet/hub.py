@@ -1,8 +1,9 @@
-"""Finds a pretrained model, in a folder or on the Hugging Face hub."""
+"""Finds a pretrained model, in a folder or on the Hugging Face hub.
+
+The hub's client is imported on use: it is large, and English needs none of it.
+"""
 
 from pathlib import Path
-
-from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 
 from insightnet.errors import InsightNetError
 
@@ -14,18 +15,22 @@ def model_files(name: str, *files: str) -> list[Path]:
             raise InsightNetError(f"the model {name} has no {missing[0]}")
         return [folder / file for file in files]
     try:
-        return [Path(_cached(name, file) or hf_hub_download(name, file)) for file in files]
+        return [_hub_file(name, file) for file in files]
     except (OSError, ValueError) as error:
         raise InsightNetError(f"can't fetch the model {name}: {error}") from error
 
 
-def _cached(name: str, file: str) -> str | None:
-    found = try_to_load_from_cache(name, file)
-    return found if isinstance(found, str) else None
+def _hub_file(name: str, file: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(name, file)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
 
 
 def model_folder(name: str) -> Path:
     """All files of `owner/name[@revision]`, from one commit."""
+    from huggingface_hub import snapshot_download
+
     repository, _, revision = name.partition("@")
     try:
         return Path(snapshot_download(repository, revision=revision or None))

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -14,9 +15,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# Other languages need a download, so the commands that tests run read English alone.
+os.environ["INSIGHTNET_LANGUAGES"] = "en"
+
+
+@pytest.fixture(autouse=True)
+def all_languages_with_the_hub(request, monkeypatch):
+    if request.node.get_closest_marker("hub"):
+        monkeypatch.delenv("INSIGHTNET_LANGUAGES")
+
+
 @pytest.fixture(scope="session")
 def net():
-    return InsightNet()
+    return InsightNet(languages="en")
 
 
 @pytest.fixture(scope="session")

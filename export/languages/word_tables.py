@@ -13,15 +13,16 @@ import click
 from export.languages.selection import is_held_out
 from insightnet.labelled import LabelledReview, load_labelled
 from insightnet.languages.codes import ENGLISH, VIETNAMESE
-from insightnet.languages.detection import WORD_LISTS, words_of
+from insightnet.languages.detection import RARELY_ENGLISH, WORD_LISTS, words_of
 from insightnet.languages.diacritics import EDGE, PAIRS
 from insightnet.languages.shorthand import WORDS
 from insightnet.languages.syllables import without_diacritics
 from insightnet.languages.vietnamese import WORD_RUN, lacks_diacritics, normalize_vietnamese
 
 _MIN_ENGLISH_COUNT = 4
-_MAX_RARER = 300
-"""A word is not a language's own if another uses it this many times as often, like "die"."""
+_RARE = 60
+_STRAY = 300
+"""A word that another language uses this many times as often only strayed into English reviews."""
 
 
 @click.command(help=__doc__)
@@ -43,13 +44,20 @@ def common_words(reviews: Sequence[LabelledReview]) -> dict[str, list[str]]:
                 counts[language][bare] += count
     totals = {language: words.total() for language, words in counts.items()}
 
-    def belongs(word: str, language: str) -> bool:
-        if language == ENGLISH and counts[language][word] < _MIN_ENGLISH_COUNT:
-            return False
+    def rarity(word: str, language: str) -> float:
+        """How many times as often the language that uses the word most does so."""
         rates = {other: words[word] / totals[other] for other, words in counts.items()}
-        return rates[language] * _MAX_RARER >= max(rates.values())
+        return max(rates.values()) / rates[language]
 
-    return {code: sorted(w for w in words if belongs(w, code)) for code, words in counts.items()}
+    lists = defaultdict(list)
+    for language, words in counts.items():
+        for word, count in sorted(words.items()):
+            if language != ENGLISH and rarity(word, language) <= _RARE:
+                lists[language].append(word)
+            elif language == ENGLISH and count >= _MIN_ENGLISH_COUNT:
+                lists[ENGLISH if rarity(word, ENGLISH) <= _RARE else RARELY_ENGLISH].append(word)
+    lists[RARELY_ENGLISH] = [w for w in lists[RARELY_ENGLISH] if rarity(w, ENGLISH) <= _STRAY]
+    return lists
 
 
 def word_pairs(texts: Iterable[str]) -> dict[str, list[str]]:

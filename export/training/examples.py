@@ -92,7 +92,7 @@ def build_examples(
         for window in windows:
             inside = segments[window.first_segment :][: len(window.segment_pieces)]
             opinions = _opinions(review, inside, names)
-            traits = _traits(review, inside)
+            traits = trait_labels(review, inside)
             sentences = [0, *accumulate(int(s.reading[-1] in ".!?") for s in inside[:-1])]
             examples.append(
                 Example(window, opinions, review.located, traits, complaint, sentences, review.weak)
@@ -111,29 +111,29 @@ def _opinions(
                 f"the label {insight.topic!r} is not in the taxonomy: add the topic there, "
                 'or mark the label "new": true'
             )
-        stating = _overlapping(segments, insight.verbatims)
+        stating = overlapping(segments, insight.verbatims)
         if stating or not insight.verbatims:
             subtopic = names.subtopic_pieces(insight.subtopic) if insight.subtopic else ()
             opinions.append(Opinion(topic, insight.polarity, stating, subtopic))
     return opinions
 
 
-def _traits(review: LabelledReview, segments: Sequence[Segment]) -> Floats:
+def trait_labels(review: LabelledReview, segments: Sequence[Segment]) -> Floats:
     traits = np.full((len(segments), len(Trait)), np.nan, np.float32)
     # A file that marks no general sentiment doesn't say that the other segments have none.
     if review.located and review.general is not None:
         traits[:, list(SENTIMENT.values())] = 0
     for opinion in review.opinions:
         if opinion.polarity in SENTIMENT:
-            traits[_overlapping(segments, opinion.verbatims), SENTIMENT[opinion.polarity]] = 1
+            traits[overlapping(segments, opinion.verbatims), SENTIMENT[opinion.polarity]] = 1
     if review.suggestions is not None:
         traits[:, Trait.SUGGESTION] = 0
-        traits[_overlapping(segments, review.suggestions), Trait.SUGGESTION] = 1
+        traits[overlapping(segments, review.suggestions), Trait.SUGGESTION] = 1
         if review.advice is not None:
-            traits[_overlapping(segments, review.suggestions), Trait.TO_BUYERS] = 0
-            traits[_overlapping(segments, review.advice), Trait.TO_BUYERS] = 1
+            traits[overlapping(segments, review.suggestions), Trait.TO_BUYERS] = 0
+            traits[overlapping(segments, review.advice), Trait.TO_BUYERS] = 1
     return traits
 
 
-def _overlapping(segments: Sequence[Segment], spans: Sequence[Span]) -> list[int]:
+def overlapping(segments: Sequence[Segment], spans: Sequence[Span]) -> list[int]:
     return [index for index, s in enumerate(segments) if overlaps(s.start, s.end, spans)]

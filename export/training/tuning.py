@@ -49,12 +49,17 @@ def tune(
         findings = (engine.decide(reading, thresholds) for reading in readings)
         return score(held_out, findings, engine.taxonomy)
 
-    best = engine.bundle.manifest.thresholds
+    best = best_thresholds(scores_at, engine.bundle.manifest.thresholds)
+    return calibration, best, scores_at(best)
+
+
+def best_thresholds(scores_at: Callable[[Thresholds], Scores], start: Thresholds) -> Thresholds:
+    best = start
     for name, (measure, beta) in _MEASURES.items():
         if measure(scores_at(best)).labelled >= MIN_EXAMPLES:
             trials = [replace(best, **{name: value}) for value in _GRID]
             best = trials[_summit([measure(scores_at(trial)).f_score(beta) for trial in trials])]
-    return calibration, best, scores_at(best)
+    return best
 
 
 def _calibrate(

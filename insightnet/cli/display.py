@@ -52,7 +52,12 @@ def show_event(console: Console, event: InsightEvent) -> None:
         quotes = " ".join(f'"{quoted(verbatim.text)}"' for verbatim in insight.verbatims)
         console.print(Text.assemble((f"  {sign} {name:<20}", colour), " ", quotes))
     for suggestion in event.suggestions:
-        label = f"  > {'suggestion':<20}"
+        label = (
+            f"  > {'advice to buyers' if suggestion.addressee == 'buyers' else 'suggestion':<20}"
+        )
         console.print(Text.assemble((label, "cyan"), f' "{quoted(suggestion.text)}"'))
-    if not event.insights and not event.suggestions:
+    if event.unsupported_language:
+        language = printable(event.detected_language or "")
+        console.print(Text(f"  not read: its language, {language}, is not served", "yellow"))
+    elif not event.insights and not event.suggestions:
         console.print(Text("  deleted" if event.deleted else "  no insights", "dim"))

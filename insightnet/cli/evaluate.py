@@ -14,6 +14,7 @@ from insightnet.cli.display import quoted
 from insightnet.cli.options import INPUT_FILE, option, settings
 from insightnet.cli.settings import ModelSettings
 from insightnet.labelled import load_labelled
+from insightnet.languages.scores import scores_by_language
 from insightnet.terminal import printable
 
 WORST_TOPICS = 8
@@ -28,7 +29,14 @@ def evaluate(labelled: Path, json: bool, model: ModelSettings) -> None:
     """Score a model on the reviews in LABELLED: by topic, by level and overall."""
     reviews = load_labelled(labelled)
     net = model.load()
-    report = {"model": net.model_id} | _report(scoring.evaluate(net.engine, reviews))
+    findings = net.engine.find([r.fields for r in reviews], [r.language for r in reviews])
+    taxonomy = net.engine.taxonomy
+    report = {"model": net.model_id} | _report(scoring.score(reviews, findings, taxonomy))
+    report["unread"] = sum(found.unsupported_language for found in findings)
+    report["by_language"] = {
+        language: {"reviews": scores.reviews} | _figures(scores.insights)
+        for language, scores in scores_by_language(reviews, findings, taxonomy).items()
+    }
     if json:
         click.echo(msgspec.json.format(msgspec.json.encode(report)))
     else:
@@ -41,6 +49,7 @@ def _report(scores: scoring.Scores) -> dict[str, Any]:
     worst = sorted((topics.common or topics.by_topic).items(), key=lambda t: (t[1].f1, t[0]))
     overall = {
         "insights": scores.insights,
+        "topics": scores.topics,
         "new_topics": scores.new_topics,
         "verbatims": scores.verbatims,
         "sentiment": scores.sentiment,
@@ -101,6 +110,12 @@ def _show(report: Mapping[str, Any]) -> None:
             console.print(Text(line), soft_wrap=True)
     for title in ("calibration", "levels", "overall"):
         console.print(_table(title, report[title]))
+    if len(report["by_language"]) > 1:
+        console.print(_table("language", report["by_language"]))
+    if report["unread"]:
+        console.print(
+            f"{report['unread']:,} reviews are in unserved languages, and count as missed"
+        )
     console.print(Text(f"{report['model']} on {report['reviews']:,} reviews", "bold"))
     for name, value in report.items():
         if isinstance(value, float) and not name.endswith("f1"):

@@ -15,13 +15,25 @@ ENGINES = click.Choice(["t5", "segmentnet"], case_sensitive=False)
 
 
 @dataclass(frozen=True)
-class ModelSettings:
+class HubSettings:
+    """Those that decide what is downloaded."""
+
     model: str | None = setting(None, "A bundle's folder or hub name, instead of the shipped one.")
-    engine: str = setting("t5", "segmentnet serves any taxonomy with no training.", type=ENGINES)
-    taxonomy: Path | None = setting(None, "A taxonomy CSV for segmentnet.", type=EXISTING_FILE)
     sentence_encoder: str | None = setting(
         None, "segmentnet's ONNX encoder, by hub name or folder. By default all-MiniLM-L6-v2."
     )
+    languages: str = setting(
+        "all", "The languages to read beside English, as in vi,es. With en, no others are."
+    )
+    multilingual_encoder: str | None = setting(
+        None, "A folder or hub copy of paraphrase-multilingual-MiniLM-L12-v2, for other languages."
+    )
+
+
+@dataclass(frozen=True)
+class ModelSettings(HubSettings):
+    engine: str = setting("t5", "segmentnet serves any taxonomy with no training.", type=ENGINES)
+    taxonomy: Path | None = setting(None, "A taxonomy CSV for segmentnet.", type=EXISTING_FILE)
     device: str = setting(
         "auto",
         "Where the model runs. auto takes a CUDA GPU if it can.",

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 WORD_LISTS = Path(__file__).with_name("common_words.txt")
 """A line is a language's code, and then the words that reviews in it use."""
+RARELY_ENGLISH = "en-rare"
+"""The list of words that are far commoner elsewhere, as "hat" is in German. They count as English
+only in a terse text, where nothing else could decide."""
 
 _MAX_WORDS = 300
 _PLAINLY_ENGLISH = 0.8
@@ -26,6 +29,7 @@ _PLAINLY_ENGLISH = 0.8
 _MOSTLY = 0.7
 _HALF = 0.5
 _HARDLY = 0.3
+_TERSE_WORDS = 2
 _SENTENCE_WORDS = 6
 _SURE = {1: 0.95, 2: 0.85, 3: 0.75, 4: 0.6, 5: 0.6}
 """By the number of words, the probability from which fastText is believed without the lists."""
@@ -41,6 +45,7 @@ _WORD = re.compile(
     rf"{_LETTER}(?:'?{_LETTER}|{_VOWEL_SIGN})+|[{_UNSPACED}]{{2,3}}|[{_HAN}\uac00-\ud7a3]"
 )
 _NOT_PROSE = re.compile(r"(?:https?://|www\.|@)\S+")
+_VIETNAMESE_LETTER = re.compile("[ơư\u1ea0-\u1ef9]")
 _LATIN_END = "\u024f"
 
 
@@ -56,16 +61,21 @@ def detect_language(text: str) -> str | None:
     if not (words := _WORD.findall(plain)[:_MAX_WORDS]):
         return None
     lists = _word_lists()
-    if sum(map(lists[ENGLISH].__contains__, words)) >= _PLAINLY_ENGLISH * len(words):
+    english = _share(words, lists[ENGLISH])
+    if len(words) <= _TERSE_WORDS:
+        english += _share(words, lists[RARELY_ENGLISH])
+    if english >= _PLAINLY_ENGLISH:
         return ENGLISH
-    shares = {
-        code: sum(word in known for word in words) / len(words) for code, known in lists.items()
-    }
-    return _weigh(plain, words, shares)
+    others = {code: _share(words, lists[code]) for code in lists if code != RARELY_ENGLISH}
+    return _weigh(plain, words, others | {ENGLISH: english})
 
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(_plain(text))
+
+
+def _share(words: list[str], known: frozenset[str]) -> float:
+    return sum(map(known.__contains__, words)) / len(words)
 
 
 def _plain(text: str) -> str:
@@ -76,8 +86,9 @@ def _plain(text: str) -> str:
 def _weigh(text: str, words: list[str], shares: dict[str, float]) -> str:
     english = shares[ENGLISH]
     listed = max(shares, key=lambda code: (shares[code], code == ENGLISH, code != VIETNAMESE))
-    is_listed = shares[listed] >= _MOSTLY and len(words) > 1
-    if listed == VIETNAMESE and is_listed:
+    is_listed = shares[listed] >= _MOSTLY and (len(words) > 1 or not words[0].isascii())
+    marked = sum(_VIETNAMESE_LETTER.search(word) is not None for word in words) / len(words)
+    if (listed == VIETNAMESE and is_listed) or marked >= _HARDLY:
         return VIETNAMESE
     guess, chance = _guess(text)
     if guess != ENGLISH:
@@ -85,8 +96,10 @@ def _weigh(text: str, words: list[str], shares: dict[str, float]) -> str:
         is_other_script = sum(word[0] > _LATIN_END for word in words) >= _HALF * len(words)
         is_sentence = len(words) >= _SENTENCE_WORDS
         is_believed = chance >= _SURE.get(len(words), _LIKELY) and (
-            english < _MOSTLY if is_sentence else english <= _HALF
+            english < _MOSTLY if is_sentence else english < _HALF
         )
+        # Kindred languages share short words, so the lists overrule only a doubtful guess.
+        is_believed &= not is_listed or chance >= _SURE[3]
         if is_confirmed or is_believed or is_other_script:
             return guess
     if is_listed or (shares[listed] >= _HALF and len(words) >= _SENTENCE_WORDS):

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,8 +15,8 @@ from tokenizers import Tokenizer
 from insightnet.errors import InsightNetError
 from insightnet.hub import model_files
 from insightnet.model.bundle import DEFAULT_BUNDLE, PROBE, sha256
-from insightnet.model.cpu import _saturates
-from insightnet.model.sessions import CPU, _options
+from insightnet.model.cpu import saturates
+from insightnet.model.sessions import cpu_session
 from insightnet.model.windows import Floats
 
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -32,6 +32,13 @@ _DIGESTS = {
 }
 _BATCH_TOKENS = 256
 
+Features = Callable[[Sequence[str]], Floats]
+"""What `MultilingualEncoder.features` is."""
+
+
+class EncoderUnavailableError(InsightNetError):
+    """The encoder's files can't be had. The message quotes no review, so it is safe to log."""
+
 
 class EncoderFiles(NamedTuple):
     weights: Path
@@ -40,10 +47,17 @@ class EncoderFiles(NamedTuple):
 
 def fetch_encoder(name: str | None = None) -> EncoderFiles:
     """Downloads and checks the files, and loads nothing. `name` is a folder or a copy on a hub."""
-    paths = model_files(name or MULTILINGUAL_ENCODER, *_DIGESTS)
+    try:
+        paths = model_files(name or MULTILINGUAL_ENCODER, *_DIGESTS)
+    except InsightNetError as error:
+        raise EncoderUnavailableError(
+            "reviews that are not in English need the multilingual encoder. Run `insightnet model "
+            "fetch` with a network, or give `--languages en` to leave them unread. The cause: "
+            f"{error}"
+        ) from error
     for path, expected in zip(paths, _DIGESTS.values(), strict=True):
         if sha256(path) != expected:
-            raise InsightNetError(
+            raise EncoderUnavailableError(
                 f"{path} is not the file of {MULTILINGUAL_ENCODER} that heads are trained on: "
                 "if it is damaged, delete it and the file that it links to, and fetch it again"
             )
@@ -67,11 +81,8 @@ class MultilingualEncoder:
             name: onnxruntime.OrtValue.ortvalue_from_numpy(np.array(array, order="C"))
             for name, array in _in_int8(tensors)
         }
-        options = _options()
-        exact = _saturates(DEFAULT_BUNDLE / PROBE)
-        options.add_session_config_entry("session.x64quantprecision", str(int(exact)))
-        options.add_external_initializers(list(self._weights), list(self._weights.values()))
-        self._session = onnxruntime.InferenceSession(GRAPH, options, [CPU])
+        exact = saturates(DEFAULT_BUNDLE / PROBE)
+        self._session = cpu_session(GRAPH, exact_int8=exact, weights=self._weights)
         self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)

@@ -24,7 +24,7 @@ class CpuNetwork:
     on_host = True
 
     def __init__(self, bundle: Bundle) -> None:
-        exact = _saturates(bundle.folder / PROBE)
+        exact = saturates(bundle.folder / PROBE)
         self._encoder, self._decoder = (
             _Graph(bundle.folder / graph_name(half, "int8"), exact_int8=exact) for half in HALVES
         )
@@ -55,7 +55,7 @@ def _join(parts: list[list[int]], arrays: Sequence[NDArray[Any]]) -> NDArray[Any
     return joined
 
 
-def _saturates(probe: Path) -> bool:
+def saturates(probe: Path) -> bool:
     """Whether this CPU's fast int8 kernel overflows, as it does on x86 without VNNI.
 
     The exact kernel is half as fast, and ONNX Runtime would pick it on some CPUs that have VNNI.

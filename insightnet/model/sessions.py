@@ -1,6 +1,7 @@
 """Opens ONNX Runtime sessions, on the device that the user asked for."""
 
 import sys
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from importlib.metadata import distributions
 from pathlib import Path
@@ -12,10 +13,20 @@ from insightnet.errors import InsightNetError
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
-def cpu_session(graph: Path, *, exact_int8: bool = False) -> onnxruntime.InferenceSession:
-    """Each call runs on its caller's thread alone. Batches side by side beat threads in a batch."""
+def cpu_session(
+    graph: Path,
+    *,
+    exact_int8: bool = False,
+    weights: Mapping[str, onnxruntime.OrtValue] | None = None,
+) -> onnxruntime.InferenceSession:
+    """Each call runs on its caller's thread alone. Batches side by side beat threads in a batch.
+
+    `weights` stand for the graph's external ones, and must outlive the session.
+    """
     options = _options()
     options.add_session_config_entry("session.x64quantprecision", str(int(exact_int8)))
+    if weights:
+        options.add_external_initializers(list(weights), list(weights.values()))
     return onnxruntime.InferenceSession(graph, options, [CPU])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -17,11 +18,15 @@ _MAX_TOKENS = 128
 _BATCH_TOKENS = 512
 
 
+def fetch_sentence_encoder(name: str | None) -> list[Path]:
+    return model_files(name or DEFAULT_SENTENCE_ENCODER, *_FILES)
+
+
 class SentenceEncoder:
     """It runs in float: the published int8 graph's results depend on the batch."""
 
     def __init__(self, name: str | None, pool: Executor, device: str = "cpu") -> None:
-        graph, tokenizer = model_files(name or DEFAULT_SENTENCE_ENCODER, *_FILES)
+        graph, tokenizer = fetch_sentence_encoder(name)
         self.digest = sha256(graph)
         self._session = device_session(graph, CUDA) if device == "cuda" else cpu_session(graph)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))

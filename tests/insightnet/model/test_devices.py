@@ -84,5 +84,5 @@ def test_two_runtimes_are_an_error(tmp_path, monkeypatch):
 
 
 def test_the_kernel_for_cpus_without_vnni_gives_the_same_insights(net, monkeypatch):
-    monkeypatch.setattr(cpu, "_saturates", lambda _: True)
+    monkeypatch.setattr(cpu, "saturates", lambda _: True)
     assert pairs(Engine(net.bundle, cpu.CpuNetwork(net.bundle))) == pairs(net.engine)
