@@ -94,9 +94,8 @@ def build(
     if out:
         _save(sheet, out)
     else:
-        sys.stdout.buffer.write(
-            sheet.text().encode("utf-8" if sys.stdout.isatty() else "utf-8-sig")
-        )
+        encoding = "utf-8" if sys.stdout.isatty() else "utf-8-sig"
+        sys.stdout.buffer.write(sheet.text().encode(encoding))
     _say(f"topics: {len(built)}. Edit them, then run `insightnet taxonomy check {out or 'CSV'}`")
     source.exit()
 
@@ -166,7 +165,8 @@ def suggest(
     EVENTS is JSON Lines from `analyze` or `tail insights`, or - for standard input. A review counts
     once, in its latest version.
     """
-    from export.taxonomy import accepting, proposals, reports
+    from export.taxonomy import reports
+    from export.taxonomy.growing import accepting, proposals
     from insightnet.event_files import latest_events
 
     if (accept or accept_top) and not taxonomy:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from export.taxonomy.checking.coverage import Fit
 from export.taxonomy.checking.faults import Finding
-from export.taxonomy.proposals import Proposal
+from export.taxonomy.growing.proposals import Proposal
 from insightnet.terminal import printable
 
 SHOWN_QUOTES = 3

@@ -68,7 +68,7 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?")
 _NOT_HEAVY = re.compile(r"\b(is|it's|are|very|so|super|and) light\b(?! ?-?weight)")
 """After these, "light" is no lamp."""
-_CONTRACTION = re.compile(r".*n't$|'[a-z]+$")
+_CONTRACTION = re.compile(r"^.*n't$|'[a-z]+$")
 
 
 @lru_cache(2**16)

@@ -6,9 +6,9 @@ import numpy as np
 
 from export.taxonomy.checking.overlap import meanings_of
 from export.taxonomy.edits import add_topic
+from export.taxonomy.growing.proposals import Proposal
 from export.taxonomy.keywords import AMBIGUOUS, MAX_KEYWORDS
 from export.taxonomy.lexicon import OTHER
-from export.taxonomy.proposals import Proposal
 from export.taxonomy.vectors import centre
 from insightnet.errors import InsightNetError
 from insightnet.segmentnet.sentences import SentenceEncoder

@@ -1,0 +1,1 @@
+"""Grows a taxonomy by the new topics that a model reports."""
