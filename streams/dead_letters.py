@@ -28,6 +28,7 @@ REASONS = {
     "invalid_key": "A --map rule needs the key, which can't be read.",
     "undecodable": "The schema registry has no such schema, or the bytes don't fit it.",
     "inference_failed": "The model raised an error on this review, and on no other.",
+    "model_unavailable": "The review's language needs a model that could not be downloaded.",
     "invalid_event": "A record in the insights topic is not an insight event.",
     "misplaced_event": "An insight event is not in its product's partition.",
     "invalid_correction": "A record in the corrections topic is not a correction.",

@@ -36,6 +36,8 @@ class WorkerConfig:
     model: ModelSettings
     infer: InferSettings
     count: CountSettings
+    fetches_ahead: bool = False
+    """A service downloads models as it starts, and a run over a file when it needs them."""
 
     @property
     def read_topics(self) -> list[str]:
@@ -72,7 +74,8 @@ class Worker:
         parse_sizes(config.count.windows)
         webhook = open_webhook(config.count) if config.worker.counts else None
         history = await history_if_readable(connection, topics.rollouts_topic)
-        loader = Loader(config.model, config.infer, config.worker.state_dir / "bundles")
+        store = config.worker.state_dir / "bundles"
+        loader = Loader(config.model, config.infer, store, config.fetches_ahead)
         served = await asyncio.to_thread(loader.first, history) if config.worker.infers else None
         layouts = await prepare_topics(connection, topics, config.used_topics)
         async with (

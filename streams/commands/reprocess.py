@@ -51,7 +51,8 @@ def reprocess(
     scored = records - refused.total()
     skipped = "".join(f", {count:,} skipped as {reason}" for reason, count in refused.items())
     click.echo(f"scored {scored:,} reviews{skipped}", err=True)
-    sys.exit(1 if refused["inference_failed"] or (refused and not scored) else 0)
+    failed = refused["inference_failed"] + refused["model_unavailable"]
+    sys.exit(1 if failed or (refused and not scored) else 0)
 
 
 def _scorer(loader: Loader, history: History) -> Scorer:

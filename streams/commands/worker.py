@@ -42,7 +42,7 @@ def worker(dry_run: bool, broker: BrokerSettings, **groups: Any) -> None:
 
     Missing topics are created. Start more workers to share the partitions.
     """
-    config = WorkerConfig(**groups)
+    config = WorkerConfig(**groups, fetches_ahead=True)
     if dry_run:
         sys.exit(0 if run_command(preview(Connection(broker), config), "info") else 1)
     connection = Connection(broker, patient=True)

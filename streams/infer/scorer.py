@@ -7,6 +7,7 @@ from insightnet.api import InsightNet
 from insightnet.cli.settings import ModelSettings
 from insightnet.errors import InsightNetError, InvalidReviewError
 from insightnet.events import InsightEvent
+from insightnet.languages.encoder import EncoderUnavailableError
 from insightnet.review import Review
 from insightnet.timing import timed
 from streams.infer.intake import Intake
@@ -30,6 +31,7 @@ class Scorer:
     def __init__(self, net: InsightNet, intake: Intake) -> None:
         self.net = net
         self._intake = intake
+        self._has_fetched = False
 
     def score(self, records: Sequence[Record]) -> list[Outcome]:
         """One outcome for each record. Raises only for a fault that no record is to blame for."""
@@ -52,6 +54,15 @@ class Scorer:
         except Exception as error:
             raise InsightNetError(f"the model fails on every review: {error!r}") from error
 
+    def fetch(self) -> None:
+        """Makes the one attempt to download what other languages need. English needs nothing."""
+        if not self._has_fetched:
+            self._has_fetched = True
+            try:
+                self.net.fetch()
+            except EncoderUnavailableError as error:
+                log.error("other languages go to dead letters", extra={"cause": str(error)})
+
     def export_metrics(self) -> None:
         """Says that this is the model in use."""
         net = self.net
@@ -63,6 +74,10 @@ class Scorer:
         """Halves a failing batch until the review that makes it fail stands alone."""
         try:
             return self.net.events(reviews, [record.source for record in records])
+        except EncoderUnavailableError as error:
+            self.fetch()  # Or each half would wait for the hub again.
+            if len(reviews) == 1:
+                return [InvalidReviewError("model_unavailable", str(error))]
         except Exception as error:
             self.check()
             if len(reviews) == 1:

@@ -41,11 +41,13 @@ class Loader:
     model: ModelSettings
     infer: InferSettings
     store: Path
+    fetches_ahead: bool = False
+    """Whether models from the hub are downloaded before the first review, and never later."""
 
     def own(self) -> Served:
         name, folder = locate(self.model.model)
         model = replace(self.model, model=name and str(keep_copy(folder, self.store)))
-        scorer = load_scorer(model, self.infer)
+        scorer = self._scorer(model, self.infer)
         start = Rollout(
             format=1,
             action="start",
@@ -62,7 +64,7 @@ class Loader:
         with explaining_failure(release.bundle):
             folder = str(find_release(release, self.store))
             model = replace(self.model, model=folder, engine=release.engine, taxonomy=taxonomy)
-            scorer = load_scorer(model, replace(self.infer, generation=rollout.generation))
+            scorer = self._scorer(model, replace(self.infer, generation=rollout.generation))
         if release.engine != "t5" and scorer.net.model_id != release.model:
             raise InsightNetError(f"{release.model} needs its --taxonomy and --sentence-encoder")
         return Served(scorer, rollout)
@@ -75,6 +77,12 @@ class Loader:
             except InsightNetError as error:
                 note_failure(rollout, error)
         return self.own()
+
+    def _scorer(self, model: ModelSettings, infer: InferSettings) -> Scorer:
+        scorer = load_scorer(model, infer)
+        if self.fetches_ahead:
+            scorer.fetch()
+        return scorer
 
 
 @contextmanager

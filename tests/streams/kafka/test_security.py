@@ -214,9 +214,5 @@ def test_a_dry_run_names_the_missing_permissions(secured, site_on, flags, cli):
         f"no access: may not use the group {site.prefix}-count",
     ]
     assert {topic: site.client.ends(topic) for topic in site.topics.names} == written
-    assert (
-        "AuthorizationFailed"
-        in cli(
-            "worker", *site.flags, *login, "--http-port", 0, "--state-dir", site.folder, status=1
-        ).stderr
-    )
+    own = ("--http-port", 0, "--state-dir", site.folder, "--languages", "en")
+    assert "AuthorizationFailed" in cli("worker", *site.flags, *login, *own, status=1).stderr

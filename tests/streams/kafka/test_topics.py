@@ -44,7 +44,7 @@ def test_mismatches_are_reported_by_name(kafka_site, admin, cli):
     topics = kafka_site.topics
     create(admin, topics.insights_topic, 2, {"cleanup.policy": "compact"})
     create(admin, topics.counts_topic, 3, {"max.message.bytes": "9999"})
-    flags = (*kafka_site.flags, "--http-port", 0, "--replication", 2)
+    flags = (*kafka_site.flags, "--http-port", 0, "--replication", 2, "--languages", "en")
     logged = cli("worker", *flags, status=1).stderr
     assert f"{topics.insights_topic} has 2, {topics.counts_topic} has 3" in logged
     assert f"{topics.insights_topic} has cleanup.policy=compact and needs delete" in logged
