@@ -32,7 +32,8 @@ def detector(kind, language="en", **more):
 @pytest.fixture(scope="module")
 def served(net, tmp_path_factory):
     descriptions = detector("complaint"), detector("suggestion"), detector("complaint", "pl")
-    return InsightNet(with_detectors(net, tmp_path_factory.mktemp("bundle"), *descriptions))
+    folder = with_detectors(net, tmp_path_factory.mktemp("bundle"), *descriptions)
+    return InsightNet(folder, languages="en")
 
 
 def test_a_detector_decides_complaints_and_leaves_the_insights(net, served):
