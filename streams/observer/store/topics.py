@@ -119,7 +119,7 @@ class Topics:
         return moved
 
     def forget_unused(self, columns: Columns) -> None:
-        """A name outside the taxonomy may be a word of one review, and goes when that review does."""
+        """A name outside the taxonomy may be a review's own word, and goes with its last review."""
         is_unused = self.cell_is_outside[::SIGNS].copy()
         for level in ("l3", "l4"):
             entries = columns.entries[LEVELS.index(level)]

@@ -12,8 +12,9 @@ from streams.observer.store.columns import DAY_SECONDS
 from streams.observer.store.store import Store
 from streams.observer.store.topics import Counted
 from streams.observer.views import scope
+from streams.observer.views.queries import PagedQuery
 from streams.observer.views.quotes import FEW_QUOTES, Quote, quote_on
-from streams.observer.views.scope import PagedQuery, Subject, TopicName
+from streams.observer.views.scope import Subject, TopicName
 
 
 class ShownAlert(msgspec.Struct, kw_only=True):

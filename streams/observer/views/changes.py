@@ -13,16 +13,9 @@ from streams.observer.store.topics import SIGNS
 from streams.observer.views import scope
 from streams.observer.views.emerging import Emerging, emerging
 from streams.observer.views.periods import periods
+from streams.observer.views.queries import Day, Query, SubjectKey, as_date, day_number
 from streams.observer.views.quotes import Quote, few_quotes
-from streams.observer.views.scope import (
-    Day,
-    Mentions,
-    Query,
-    Subject,
-    SubjectKey,
-    TopicName,
-    Totals,
-)
+from streams.observer.views.scope import Mentions, Subject, TopicName, Totals
 from streams.observer.views.shifts import Shift, faults, find_shifts
 
 MAX_RISING = 12
@@ -85,10 +78,8 @@ def changes(store: Store, query: ChangesQuery) -> Changes:
     subject, products = scope.find_subject(store, query.subject)
     reviews = scope.reviews_of(store, products)
     span = scope.day_span(store, reviews)
-    newest = span[1] if span else scope.day_number(datetime.now(UTC).date())
-    both = periods(
-        store, reviews, scope.day_number(query.last) if query.last else newest, query.days
-    )
+    newest = span[1] if span else day_number(datetime.now(UTC).date())
+    both = periods(store, reviews, day_number(query.last) if query.last else newest, query.days)
     faulted = faults(store, both)
     # A group that reaches beyond the subject would be shown with only a part of its reviews.
     kinds = [kind for kind in KINDS if subject.kind in (kind, "all") or kind == "product"]
@@ -97,7 +88,7 @@ def changes(store: Store, query: ChangesQuery) -> Changes:
     easing = [shift for shift in shifts if not shift.is_rise][:MAX_EASING]
 
     def period(last_day: int, selected: Mask) -> Period:
-        first, last = scope.as_date(last_day - both.days + 1), scope.as_date(last_day)
+        first, last = as_date(last_day - both.days + 1), as_date(last_day)
         return Period(first=first, last=last, totals=scope.totals(store, selected))
 
     return Changes(

@@ -11,7 +11,8 @@ from streams.observer.store.columns import Array, Mask
 from streams.observer.store.store import Store
 from streams.observer.store.topics import SIGNS, Level
 from streams.observer.views import scope, statistics
-from streams.observer.views.scope import RangeQuery, Subject, SubjectKey, TopicName, Totals
+from streams.observer.views.queries import RangeQuery, SubjectKey
+from streams.observer.views.scope import Subject, TopicName, Totals
 from streams.observer.views.statistics import MIN_REVIEWS
 
 MAX_SUBJECTS = 8

@@ -18,8 +18,8 @@ from insightnet.segmentation import Field
 from insightnet.taxonomy import DEFAULT_POLARITIES, Polarity, Taxonomy, load_taxonomy, topic_key
 from streams.observer.store import reviews
 from streams.observer.store.store import Store
+from streams.observer.views.queries import Query
 from streams.observer.views.review import ReviewQuery, existing_review
-from streams.observer.views.scope import Query
 
 MAX_SPANS = 1000
 

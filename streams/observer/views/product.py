@@ -12,15 +12,9 @@ from streams.observer.store.topics import SIGNS, cell_number
 from streams.observer.views import scope
 from streams.observer.views.emerging import Emerging, emerging
 from streams.observer.views.periods import periods
+from streams.observer.views.queries import SubjectQuery, TopicKey, as_date
 from streams.observer.views.quotes import Quote, few_quotes, quote_on, reviews_at
-from streams.observer.views.scope import (
-    Mentions,
-    Subject,
-    SubjectQuery,
-    TopicKey,
-    TopicName,
-    Totals,
-)
+from streams.observer.views.scope import Mentions, Subject, TopicName, Totals
 from streams.observer.views.statistics import MIN_MENTIONS, MIN_REVIEWS
 from streams.observer.views.trend import Trend, trend
 
@@ -95,14 +89,14 @@ def profile(store: Store, query: ProductQuery) -> Profile:
         subject=subject,
         totals=totals,
         too_few=totals.reviews < MIN_REVIEWS,
-        first_day=scope.as_date(span[0]) if span else None,
-        last_day=scope.as_date(span[1]) if span else None,
+        first_day=as_date(span[0]) if span else None,
+        last_day=as_date(span[1]) if span else None,
         strengths=list(map(opinion, strengths)),
         weaknesses=list(map(opinion, weaknesses)),
         trend=trend(store, selected, _chosen(store, selected, query.trend) or trended),
         star_costs=_star_costs(store, selected, mentions),
         complaints=[quote_on(store, review, None, "negative") for review in complaining],
-        emerging_since=scope.as_date(both.first_day) if span else None,
+        emerging_since=as_date(both.first_day) if span else None,
         emerging=emerging(store, both.now, both.earlier, with_known=True),
     )
 

@@ -17,7 +17,8 @@ from streams.observer.store.reviews import StoredReview
 from streams.observer.store.store import Store
 from streams.observer.store.topics import SIGNS, Counted
 from streams.observer.views import scope
-from streams.observer.views.scope import PagedQuery, Subject, TopicKey, TopicName
+from streams.observer.views.queries import PagedQuery, TopicKey
+from streams.observer.views.scope import Subject, TopicName
 
 CONTEXT_CHARS = 60
 MAX_QUOTE_CHARS = 600

@@ -13,8 +13,9 @@ from streams.observer.store import texts
 from streams.observer.store.reviews import StoredReview
 from streams.observer.store.store import Store
 from streams.observer.views import scope
+from streams.observer.views.queries import NotFoundError, PagedQuery, Query
 from streams.observer.views.quotes import reviews_at, time_of
-from streams.observer.views.scope import NotFoundError, PagedQuery, Query, Subject
+from streams.observer.views.scope import Subject
 
 
 class ReviewQuery(Query, kw_only=True):

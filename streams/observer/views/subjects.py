@@ -10,7 +10,8 @@ from streams.observer.store.columns import Array
 from streams.observer.store.products import KINDS, NO_GROUP, Kind
 from streams.observer.store.store import Store
 from streams.observer.views import scope
-from streams.observer.views.scope import Limit, Query, Subject, SubjectKey
+from streams.observer.views.queries import Limit, Query, SubjectKey, as_date
+from streams.observer.views.scope import Subject
 from streams.observer.views.statistics import MIN_REVIEWS
 
 MAX_SEARCH_WORDS = 8
@@ -57,8 +58,8 @@ def status(store: Store, _: Query) -> Status:
         products=int(np.count_nonzero(_reviews_by_product(store))),
         corrected=int(np.count_nonzero(rows["live"] & rows["is_corrected"])),
         alerts=store.db.execute("SELECT count(*) FROM alerts").fetchone()[0],
-        first_day=scope.as_date(span[0]) if span else None,
-        last_day=scope.as_date(span[1]) if span else None,
+        first_day=as_date(span[0]) if span else None,
+        last_day=as_date(span[1]) if span else None,
         min_reviews=MIN_REVIEWS,
         changes=store.changes,
     )

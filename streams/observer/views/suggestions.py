@@ -14,8 +14,8 @@ from streams.observer.store import texts
 from streams.observer.store.reviews import StoredReview
 from streams.observer.store.store import Store
 from streams.observer.views import scope
+from streams.observer.views.queries import Limit, SubjectQuery
 from streams.observer.views.quotes import FEW_QUOTES, MAX_QUOTE_CHARS, Quote, quote_of, reviews_at
-from streams.observer.views.scope import Limit, SubjectQuery
 
 MAX_REVIEWS = 500
 MAX_REQUESTS = 1000

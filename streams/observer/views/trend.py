@@ -12,6 +12,7 @@ from streams.observer.store.columns import DAY_SECONDS, Array, Mask
 from streams.observer.store.store import Store
 from streams.observer.store.topics import SIGNS
 from streams.observer.views import scope
+from streams.observer.views.queries import as_date
 from streams.observer.views.scope import TopicName, Totals
 
 MAX_POINTS = 40
@@ -52,7 +53,7 @@ def trend(store: Store, selected: Mask, rows_of_cells: dict[int, Array]) -> Tren
         for cell, rows in rows_of_cells.items()
     ]
     totals = [scope.totals_of(*column) for column in zip(*sums, strict=True)]
-    return Trend(unit=unit, starts=list(map(scope.as_date, starts)), totals=totals, series=series)
+    return Trend(unit=unit, starts=list(map(as_date, starts)), totals=totals, series=series)
 
 
 def _buckets(first: int, last: int) -> tuple[Unit, Array]:

@@ -14,8 +14,8 @@ from streams.observer.follower import Follower
 from streams.observer.store.keeper import SLICE_REVIEWS, Keeper
 from streams.observer.store.store import Arrival, Store
 from streams.observer.views import correcting
+from streams.observer.views.queries import MAX_LIMIT, PagedQuery
 from streams.observer.views.review import ReviewQuery, ShownReview, review
-from streams.observer.views.scope import MAX_LIMIT, PagedQuery
 from streams.observer.views.subjects import Status
 from streams.observer.web.openapi import openapi
 from streams.observer.web.report import REPORT_POLICY, ReportQuery, write_report

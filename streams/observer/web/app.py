@@ -11,7 +11,7 @@ from insightnet.errors import InsightNetError
 from streams.observer.follower import Follower, KafkaAwayError
 from streams.observer.store.keeper import Keeper
 from streams.observer.views.correcting import StaleEditError
-from streams.observer.views.scope import NotFoundError, Query
+from streams.observer.views.queries import NotFoundError, Query
 from streams.observer.web.api import Api, json_response, read_body
 from streams.observer.web.security import HEADERS, Guard
 

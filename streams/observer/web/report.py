@@ -12,7 +12,7 @@ from streams.observer.store.keeper import Keeper
 from streams.observer.views.changes import ChangesQuery, Days, changes
 from streams.observer.views.compare import MAX_SUBJECTS, CompareQuery, Comparison, compare
 from streams.observer.views.product import ProductQuery, profile
-from streams.observer.views.scope import SubjectKey
+from streams.observer.views.queries import SubjectKey
 from streams.observer.views.suggestions import SuggestionsQuery, suggestions
 
 REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -20,7 +20,7 @@ from streams.observer.views import (
     subjects,
     suggestions,
 )
-from streams.observer.views.scope import Query
+from streams.observer.views.queries import Query
 from streams.observer.web import tables
 
 Q = TypeVar("Q", bound=Query)

@@ -114,8 +114,8 @@ def test_compare_picks_draws_drills_down_and_quotes(page, expect):
     expect(weight.locator(".value")).to_have_text(["1", "40"])
 
     page.get_by_role("link", name="L1").click()
-    page.get_by_role("link", name="design and build").click()
-    page.get_by_role("link", name="parts").click()
+    page.locator(".name a", has_text="design and build").click()
+    page.locator(".name a", has_text="parts").click()
     expect(page.locator(".group .name")).to_have_text(["zipper"])
     page.locator("a.bar").click()
     drawer = page.get_by_role("dialog", name="Quotes")

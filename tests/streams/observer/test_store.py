@@ -13,8 +13,8 @@ from streams.observer.store.alerts import save_alerts
 from streams.observer.store.store import Arrival
 from streams.observer.views.alerts import alerts
 from streams.observer.views.correcting import Edit, correction_of
+from streams.observer.views.queries import PagedQuery
 from streams.observer.views.quotes import QuotesQuery, quotes
-from streams.observer.views.scope import PagedQuery
 from streams.observer.views.subjects import SearchQuery, search
 
 EDITED, DELETED = datetime(2026, 4, 1, tzinfo=UTC), datetime(2026, 4, 2, tzinfo=UTC)

@@ -13,9 +13,10 @@ from streams.observer.views.alerts import alerts
 from streams.observer.views.changes import ChangesQuery, changes
 from streams.observer.views.compare import CompareQuery, compare
 from streams.observer.views.product import ProductQuery, profile
+from streams.observer.views.queries import PagedQuery
 from streams.observer.views.quotes import QuotesQuery, quotes
 from streams.observer.views.review import QueueQuery, queue
-from streams.observer.views.scope import PagedQuery, lowest
+from streams.observer.views.scope import lowest
 
 
 @pytest.fixture
