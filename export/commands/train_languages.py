@@ -20,7 +20,7 @@ from insightnet.terminal import printable
     "Learn everything anew, which takes thousands of reviews. Otherwise only topics are learned.",
     default=False,
 )
-@option("epochs", "Passes over the reviews.", default=6, type=POSITIVE)
+@option("epochs", "Passes over the reviews.", default=5, type=POSITIVE)
 @option(
     "per_topic", "English reviews to use for each topic and polarity.", default=150, type=POSITIVE
 )

@@ -97,13 +97,13 @@ def from_earlier(lesson: Lesson, folder: Path) -> Learned:
 
 def _moved(words: Words, places: dict[int, int]) -> Words:
     """The lexicons with their topics in new places. A topic with no place is dropped."""
-    lexicons = {
-        language: {
-            term: [(places[topic], sign, chance) for topic, sign, chance in cues if topic in places]
-            for term, cues in lexicon.items()
+    lexicons = {}
+    for language, lexicon in words.lexicons.items():
+        cues = {
+            term: [(places[topic], sign, chance) for topic, sign, chance in its if topic in places]
+            for term, its in lexicon.cues.items()
         }
-        for language, lexicon in words.lexicons.items()
-    }
+        lexicons[language] = replace(lexicon, cues=cues)
     return Words(words.terms, lexicons)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from insightnet.errors import InsightNetError
 from insightnet.languages.inputs import FIELD_KINDS, HeadsInput, padded, term_places
-from insightnet.languages.lexicon import Blend, Evidence, Lexicon, evidence
+from insightnet.languages.lexicon import Blend, Evidence, Lexicon, Logits, evidence
 from insightnet.model.bundle import Bundle, Thresholds
+from insightnet.model.network import Trait
 from insightnet.model.phases import sigmoid
 from insightnet.model.sessions import cpu_session
 from insightnet.model.windows import Floats
@@ -100,40 +101,35 @@ class Heads:
         self._vocabulary = words.vocabulary
         self._lexicons = words.lexicons
         self.cued = {
-            language: sorted({topic for cues in lexicon.values() for topic, _, _ in cues})
+            language: sorted({topic for cues in lexicon.cues.values() for topic, _, _ in cues})
             for language, lexicon in words.lexicons.items()
         }
         """The topics that each lexicon knows. Of the rest, its silence says nothing."""
 
     def chances(self, segments: Sequence[Segment], features: Floats, language: str) -> Chances:
-        topics, log_polarities, traits = self._run(segments, features, language)
-        polarities = np.exp(log_polarities)
-        if cued := self.cued.get(language):
-            blend = self.description.blend
-            found = self._evidence(segments, language, topics, log_polarities)
+        logits = self._run(segments, features, language)
+        topics, polarities, traits = logits.topics, np.exp(logits.polarities), logits.traits
+        if lexicon := self._lexicons.get(language):
+            blend, cued = self.description.blend, self.cued[language]
+            found = evidence(lexicon, [segment.reading for segment in segments], logits)
             topics[:, cued] = (found.topics[:, cued] * blend.topics).sum(axis=2)
             praised = sigmoid((found.praise[:, cued] * blend.praise).sum(axis=2))
             signed = polarities[:, cued, :2].sum(axis=2, keepdims=True)
             polarities[:, cued, :2] = signed * np.stack([praised, 1 - praised], axis=2)
+            if lexicon.complaints:
+                traits[:, Trait.COMPLAINT] = (found.complaint * blend.complaint).sum(axis=1)
         return Chances(sigmoid(topics), polarities, sigmoid(traits))
 
     def evidence(self, segments: Sequence[Segment], features: Floats, language: str) -> Evidence:
         """What `chances` blends, for a language that is in `cued`."""
-        topics, log_polarities, _ = self._run(segments, features, language)
-        return self._evidence(segments, language, topics, log_polarities)
+        logits = self._run(segments, features, language)
+        return evidence(self._lexicons[language], [s.reading for s in segments], logits)
 
-    def _evidence(
-        self, segments: Sequence[Segment], language: str, topics: Floats, log_polarities: Floats
-    ) -> Evidence:
-        praise = log_polarities[..., 0] - log_polarities[..., 1]
-        return evidence(self._lexicons[language], [s.reading for s in segments], topics, praise)
-
-    def _run(self, segments: Sequence[Segment], features: Floats, language: str) -> list[Floats]:
+    def _run(self, segments: Sequence[Segment], features: Floats, language: str) -> Logits:
         given = HeadsInput(
             features,
             np.array([FIELD_KINDS[segment.field] for segment in segments], np.int64),
             padded([term_places(s.reading, language, self._vocabulary) for s in segments]),
             np.zeros(len(segments), np.int64),
         )
-        outputs: list[Floats] = self._session.run(None, given._asdict())
-        return outputs
+        return Logits(*self._session.run(None, given._asdict()))
