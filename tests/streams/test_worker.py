@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import jsonschema
 import psutil
+import pytest
 
 from insightnet.review import MAX_RECORD_BYTES
 from streams.contract import documents
@@ -85,6 +86,20 @@ def test_bad_records_are_dead_lettered_and_the_stream_goes_on(site, review):
     assert worker.metric("insightnet_dead_letters_total", reason="not_json") == 2
     assert len(worker.logged("dead letter")) == len(bad)
     assert "SECRET" not in worker.log.read_text()
+
+
+@pytest.mark.parametrize("site", ["in-process"], indirect=True)
+def test_without_the_hub_english_is_served_and_other_languages_are_kept(site, review, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "INSIGHTNET_LANGUAGES": "en,vi"}
+    worker = site.start(environment=offline)
+    assert worker.logged("other languages go to dead letters")
+    foreign = [review("vi", "Khóa kéo bị hỏng.", language="vi"), review("de", language="de")]
+    site.publish([review(1), *foreign, review(2)], key=b"k")
+    assert [letter.headers["reason"] for letter in site.letters(1)] == [b"model_unavailable"]
+    assert sorted(event["review_id"] for event in site.events(3)) == ["1", "2", "de"]
+    languages = "insightnet_review_languages_total"
+    assert worker.metric(languages, language="de", supported="false") == 1
+    assert worker.metric(languages, language="en", supported="true") == 2
 
 
 def test_a_window_is_published_at_most_once_a_second_and_at_last_as_empty(site, review):
