@@ -33,7 +33,7 @@ RUN pip install --no-deps --no-build-isolation --root /installed .
 # Plain folders, which leaves the hub's cache free to be writable for `model rollout owner/name`.
 FROM cpu-libraries AS models
 COPY --from=code /installed/app /app
-RUN HF_HOME=/tmp/hub insightnet model fetch > fetched \
+RUN --mount=type=cache,target=/hub HF_HOME=/hub insightnet model fetch > fetched \
     && mkdir /app/models \
     && for name in sentence multilingual; do \
         folder=$(sed -n "s/^$name encoder: //p" fetched); \

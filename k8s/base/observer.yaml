@@ -28,7 +28,7 @@ spec:
             - {name: http, containerPort: 8750}
           resources:
             requests: {cpu: 500m, memory: 1Gi}
-            limits: {memory: 2Gi}
+            limits: {memory: 4Gi}
           volumeMounts:
             - {name: token, mountPath: /secrets/observer, readOnly: true}
       volumes:
