@@ -5,7 +5,7 @@ KAFKA_JARS := .cache/kafka
 ASYNCAPI := .cache/asyncapi
 DEPLOY_TOOLS := .cache/deploy
 # These suites import the libraries of their own extras.
-WITHOUT_EXTRAS := --ignore tests/export --ignore tests/deploy
+WITHOUT_EXTRAS := --ignore tests/export --ignore tests/deploy --ignore tests/docs
 
 # make export-onnx [CHECKPOINT=DIR] [OUT=DIR] [LABELLED=FILE] [ENCODER_OUT=DIR] [ARGS=--allow-worse]
 OUT ?= build/bundle
@@ -21,7 +21,8 @@ swap_runtime = $(BIN)/pip uninstall --quiet --yes onnxruntime onnxruntime-gpu &&
 	$(BIN)/pip install --quiet --constraint constraints.txt "onnxruntime-gpu[cuda,cudnn]"
 
 .PHONY: install demo test lint test-kafka test-train test-browser test-contract test-wheel \
-	install-gpu bench chaos soak recovery kafka kafka-jars export-onnx contract test-deploy dashboard lock
+	install-gpu bench chaos soak recovery kafka kafka-jars export-onnx contract test-deploy test-docs \
+	configuration dashboard lock
 
 install: $(VENV)/.base
 
@@ -49,6 +50,10 @@ test-browser: $(VENV)/.extra-browser
 test-deploy: $(VENV)/.extra-deploy $(DEPLOY_TOOLS)/.installed kafka-jars
 	$(call need,prometheus,prometheus)
 	$(BIN)/pytest tests/deploy
+
+test-docs: $(VENV)/.extra-test $(VENV)/.extra-train kafka-jars
+	$(call need,curl,curl)
+	$(BIN)/pytest tests/docs
 
 test-contract: $(ASYNCAPI)/.installed
 	NODE_PATH=$(ASYNCAPI)/node_modules node tools/validate_asyncapi.cjs docs/contract/asyncapi.json
@@ -84,6 +89,9 @@ export-onnx: $(VENV)/.extra-train
 
 contract: $(VENV)/.base
 	$(BIN)/insightnet contract --out docs/contract
+
+configuration: $(VENV)/.base
+	$(BIN)/python -m tools.configuration_page
 
 dashboard: $(VENV)/.extra-deploy
 	$(BIN)/python -m k8s.monitoring

@@ -18,7 +18,7 @@ from insightnet.languages.routing import OtherLanguages, Router
 from insightnet.model.bundle import find_bundle
 from insightnet.model.devices import Device, place_network
 from insightnet.model.engine import Engine, Finder
-from insightnet.review import UNKNOWN_PRODUCT, Review, to_review
+from insightnet.review import NO_ID, UNKNOWN_PRODUCT, Review, to_review
 from insightnet.taxonomy import load_taxonomy
 from insightnet.timing import StageObserver
 
@@ -140,9 +140,8 @@ def as_review(review: object) -> Review:
     if isinstance(review, Review):
         review = msgspec.structs.asdict(review)
     record = {"text": review} if isinstance(review, str) else review
-    unnamed = "\0"
-    checked = to_review(record, {"review_id": unnamed, "product_id": UNKNOWN_PRODUCT})
-    if checked.review_id != unnamed:
+    checked = to_review(record, {"review_id": NO_ID, "product_id": UNKNOWN_PRODUCT})
+    if checked.review_id != NO_ID:
         return checked
     return msgspec.structs.replace(checked, review_id=digest(checked))
 

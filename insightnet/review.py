@@ -20,6 +20,8 @@ MAX_DAYS_AHEAD = 2
 """Allows for time zones and wrong clocks. A later `updated_at` would outrank all real edits."""
 
 UNKNOWN_PRODUCT = "unknown"
+NO_ID = "\0"
+"""Stands in for a missing `review_id`, until one is derived from the checked review."""
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_EPOCH_MILLISECONDS = 1e11
 _FIRST_EPOCH_SECONDS = 1e8

@@ -52,7 +52,8 @@ def main(
         large: usual,
     }
     os.environ["INSIGHTNET_DEVICE"] = "cpu"  # As the peers. `insightnet bench` measures a GPU.
-    net = InsightNet(device="cpu")
+    os.environ["INSIGHTNET_LANGUAGES"] = "en"  # The peers read no other.
+    net = InsightNet(device="cpu", languages="en")
     click.echo(f"{net.model_id} on {usable_cores()} {platform.machine()} cores\n")
     with tempfile.TemporaryDirectory(prefix="bench-") as name:
         folder, rates = Path(name), {}

@@ -6,7 +6,7 @@ from export.commands import needs_train_extra
 from insightnet.cli.options import EXISTING_FILE, FOLDER, INPUT_FILE, POSITIVE, option
 from insightnet.labelled import LabelledReview, load_labelled
 from insightnet.languages.codes import ENGLISH, language_code
-from insightnet.model.bundle import find_bundle
+from insightnet.model.bundle import MANIFEST, find_bundle
 from insightnet.reading.sources import read_reviews
 from insightnet.taxonomy import load_taxonomy
 
@@ -18,8 +18,11 @@ _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 @option("out", "The checkpoint's folder.", type=FOLDER, required=True)
 @option("taxonomy", "A taxonomy CSV, instead of the base's.", type=EXISTING_FILE)
 @option("held_out", "Labelled reviews to tune on, instead of a share of LABELLED.", type=INPUT_FILE)
-@option("base", "The bundle or checkpoint to start from, instead of the shipped model.")
-@option("flan_t5", "Start afresh from this flan-t5's hub name or folder instead.")
+@option(
+    "base",
+    "What to start from instead of the shipped model: the folder of a bundle or checkpoint, or a "
+    "flan-t5's hub name or folder.",
+)
 @option("head_width", "Narrow the base's attention heads to this.", type=POSITIVE)
 @option("feed_forward_width", "Narrow the base's feed-forward layers to this.", type=POSITIVE)
 @option("pretrain", "Raw reviews for one epoch of span corruption first.", type=INPUT_FILE)
@@ -38,7 +41,6 @@ def train(
     taxonomy: Path | None,
     held_out: Path | None,
     base: str | None,
-    flan_t5: str | None,
     head_width: int | None,
     feed_forward_width: int | None,
     pretrain: Path | None,
@@ -56,9 +58,8 @@ def train(
 
     To resume a run that was stopped, give the same command again.
     """
-    if base and flan_t5:
-        raise click.UsageError("give --base or --flan-t5, not both")
-    bundle = find_bundle(base)
+    flan_t5 = base if base and not Path(base, MANIFEST).exists() else None
+    bundle = find_bundle(None if flan_t5 else base)
     raw = read_reviews(pretrain) if pretrain else ()
     with needs_train_extra():
         from export.training import run

@@ -14,16 +14,14 @@ from insightnet.reading.identity import DerivedIds
 from insightnet.reading.layouts import Mapped, map_rows
 from insightnet.reading.rows import DateOrder, Note, ReadOptions, Row
 from insightnet.reading.values import tidy
-from insightnet.review import Review, to_review
-
-_NO_ID = "\0"
+from insightnet.review import NO_ID, Review, to_review
 
 
 def to_reviews(
     rows: Iterable[Row], options: ReadOptions, product: str, note: Note
 ) -> Iterator[Review | Row]:
     """`product` is for rows without one, unless the options name another."""
-    defaults = {"review_id": _NO_ID, "product_id": options.product or product}
+    defaults = {"review_id": NO_ID, "product_id": options.product or product}
     mapped = map_rows(iter(rows), options, note)
     with closing(DerivedIds()) as ids:
         for (row, fields), order in _with_date_order(mapped, options.date_order, note):
@@ -38,7 +36,7 @@ def to_reviews(
                 continue
             try:
                 review = to_review(tidy(fields, order, trim=row.is_cells), defaults)
-                if review.review_id == _NO_ID:
+                if review.review_id == NO_ID:
                     if review.deleted:
                         raise InvalidReviewError("missing_id", "a deletion needs its review_id")
                     review = replace(review, review_id=ids.derive(review, author, account))

@@ -9,14 +9,23 @@ from click.testing import CliRunner
 from rich.console import Console
 
 from export.checks import GATE_REVIEWS
-from insightnet.cli import COMMANDS, main
+from insightnet.cli import main
 from insightnet.cli.display import show_event
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_option_has_help_and_a_variable(name):
-    assert CliRunner().invoke(main, [*name.split(), "--help"]).exit_code == 0
-    for option in main.get_command(None, name).params:
+def commands(group=main):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        if isinstance(command, click.Group):
+            yield from (([name, *words], inner) for words, inner in commands(command))
+        else:
+            yield [name], command
+
+
+@pytest.mark.parametrize(("words", "command"), list(commands()))
+def test_every_option_has_help_and_a_variable(words, command):
+    assert CliRunner().invoke(main, [*words, "--help"]).exit_code == 0
+    for option in command.params:
         if isinstance(option, click.Option):
             assert option.help
             assert option.envvar == "INSIGHTNET_" + option.opts[0][2:].upper().replace("-", "_")
