@@ -1,6 +1,7 @@
 """Writes three sets that people labelled as taxonomies and labelled files, for `insightnet train`.
 
-restaurants: SemEval-2016 task 5, subtask 1 (Pontiki et al.). A row is a sentence, and all count.
+restaurants: SemEval-2016 task 5, subtask 1 (Pontiki et al.). A row is a sentence. Those that the
+task marks as out of scope have opinions and no labels, and are only in test-unfiltered.
 shoes: Shoes-ACOSI (Peper et al.), with its opinion spans as verbatims.
 food: the Amazon Fine Foods tuples of OATS (Chebolu et al.), which have no spans.
 """
@@ -15,11 +16,13 @@ import click
 from insightnet.cli.options import EXISTING_FOLDER, FOLDER
 from insightnet.labelled import LabelledInsight, LabelledReview, Span
 from insightnet.lines import write_lines
-from insightnet.taxonomy import POLARITIES, Taxonomy, Topic
+from insightnet.taxonomy import POLARITIES, Taxonomy, Topic, load_taxonomy
 
 RESTAURANTS = "howardhsu/ABSA_preprocessing/dataset/SemEval/16/rest"
 SHOES = "qwzhaox/Shoes-ACOSI/data/acosi_dataset/shoes"
 FOOD = "RiTUAL-UH/OATS-ABSA/data/amazon_ff/tuples"
+RESTAURANT_TOPICS = Path(__file__).with_name("restaurants.csv")
+"""The task's categories, with model-written keywords for SegmentNet."""
 SPLITS = ("train", "dev", "test")
 
 
@@ -27,10 +30,12 @@ SPLITS = ("train", "dev", "test")
 @click.argument("public", type=EXISTING_FOLDER)
 @click.argument("out", type=FOLDER)
 def main(public: Path, out: Path) -> None:
+    restaurants_test = public / RESTAURANTS / "EN_REST_SB1_TEST.xml.gold"
     sets = {
         "restaurants": {
             "train": _sentences(public / RESTAURANTS / "ABSA16_Restaurants_Train_SB1_v2.xml"),
-            "test": _sentences(public / RESTAURANTS / "EN_REST_SB1_TEST.xml.gold"),
+            "test": _sentences(restaurants_test),
+            "test-unfiltered": _sentences(restaurants_test, unfiltered=True),
         },
         "shoes": {split: _shoes(public / SHOES / f"{split}.txt") for split in SPLITS},
         "food": {split: _food(public / FOOD / f"{split}.txt") for split in SPLITS},
@@ -41,7 +46,12 @@ def main(public: Path, out: Path) -> None:
         for split, reviews in splits.items():
             with (folder / f"{split}.jsonl").open("wb") as file:
                 write_lines(reviews, file)
-        _taxonomy(splits["train"] + splits.get("dev", [])).save(folder / "taxonomy.csv")
+        taxonomy = (
+            load_taxonomy(RESTAURANT_TOPICS)
+            if name == "restaurants"
+            else _taxonomy(splits["train"] + splits.get("dev", []))
+        )
+        taxonomy.save(folder / "taxonomy.csv")
         click.echo(f"{folder}: { {split: len(rows) for split, rows in splits.items()} }")
 
 
@@ -62,11 +72,12 @@ def _review(text: str, labels: Iterable[tuple[str, str, Span | None]]) -> Labell
     return LabelledReview(text=text, insights=insights)
 
 
-def _sentences(path: Path) -> Iterator[LabelledReview]:
+def _sentences(path: Path, *, unfiltered: bool = False) -> Iterator[LabelledReview]:
     for sentence in ElementTree.parse(path).iter("sentence"):
         opinions = (opinion.attrib for opinion in sentence.iter("Opinion"))
         labels = ((opinion["category"], opinion["polarity"], None) for opinion in opinions)
-        yield _review(sentence.findtext("text", ""), labels)
+        if unfiltered or sentence.get("OutOfScope") != "TRUE":
+            yield _review(sentence.findtext("text", ""), labels)
 
 
 def _tuples(path: Path) -> Iterator[tuple[str, list[list[str]]]]:

@@ -17,6 +17,7 @@ from insightnet.lines import read_lines
 
 LABELS = Path(__file__).parents[1] / "data" / "labels.jsonl.gz"
 HELD_OUT_OF_TRAIN = 800
+SAMPLE_REVIEWS = 7000
 WITHOUT_SUGGESTIONS = 8000
 
 
@@ -35,6 +36,7 @@ def main(texts: Path, out: Path) -> None:
     suggesting = [row for row in sets["second"] if row["suggestions"]]
     others = [row for row in sets["first"] + sets["second"] if not row["suggestions"]]
     sets["suggesting"] = suggesting + random.Random(0).sample(others, WITHOUT_SUGGESTIONS)
+    sets["sample"] = random.Random(0).sample(sets["first"] + sets["second"], SAMPLE_REVIEWS)
     out.mkdir(parents=True, exist_ok=True)
     for name, rows in sets.items():
         (out / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))

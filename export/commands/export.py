@@ -5,6 +5,7 @@ import click
 from export.checks import GATE_REVIEWS, HELD_OUT, PRECISION_CHECK
 from export.commands import needs_train_extra
 from insightnet.cli.options import EXISTING_FILE, EXISTING_FOLDER, FOLDER, option
+from insightnet.labelled import load_labelled
 from insightnet.model.bundle import DEFAULT_BUNDLE, PROBE, find_bundle
 
 
@@ -31,7 +32,10 @@ def export(
     rival = None
     if not allow_worse and (unseen := labelled or own(HELD_OUT) or (current and GATE_REVIEWS)):
         rival = Rival(find_bundle(current or (out if (out / PROBE).exists() else None)), unseen)
-    check = export_bundle(checkpoint, out, labelled or own(PRECISION_CHECK) or GATE_REVIEWS, rival)
+    # On a small file, one answer that tips over its threshold would pass for a loss of precision.
+    candidates = filter(None, (labelled, own(PRECISION_CHECK)))
+    largest = max(candidates, key=lambda path: len(load_labelled(path)), default=GATE_REVIEWS)
+    check = export_bundle(checkpoint, out, largest, rival)
     click.echo(
         f"wrote {out}: micro-F1 {check.f1['int8']:.4f} in int8 and {check.float_f1:.4f} in float, "
         f"on {check.reviews} reviews of {check.labelled}"

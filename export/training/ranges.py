@@ -18,6 +18,8 @@ _EVENNESS = 0.5
 _SAMPLED_ROWS = 200
 _LIMITS = torch.logspace(-1, 0.1, 23)
 """Shares of the largest value seen, at which inputs may be clipped."""
+_FINER = 0.8
+"""Rounding lowers confidence more than clipping does, so steps are under the least-squares ones."""
 
 
 @torch.no_grad()
@@ -35,7 +37,7 @@ def fix_ranges(model: InsightT5, run_samples: Callable[[], object]) -> None:
     for projection, sample in inputs.items():
         steps = sample.abs().max().clamp(min=1e-6) * _LIMITS / 127
         errors = [((sample / s).round().clamp(-128, 127) * s - sample).pow(2).sum() for s in steps]
-        projection.step.copy_(steps[torch.stack(errors).argmin()])
+        projection.step.copy_(_FINER * steps[torch.stack(errors).argmin()])
 
 
 def _sample_inputs(

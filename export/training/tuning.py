@@ -50,6 +50,10 @@ def tune(
         return score(held_out, findings, engine.taxonomy)
 
     best = best_thresholds(scores_at, engine.bundle.manifest.thresholds)
+    if calibration != engine.bundle.manifest.calibration:
+        # An answer raises the expected F1 if its chance of being right is over half that F1. On a
+        # few hundred reviews this is far steadier than the summit of the curve.
+        best = replace(best, insight=round(max(scores_at(best).insights.f1 / 2, _GRID[0]), 3))
     return calibration, best, scores_at(best)
 
 

@@ -80,6 +80,7 @@ class Shell:
             "INSIGHTNET_BROKER": addresses["127.0.0.1:9092"],
             "INSIGHTNET_PORT": addresses["127.0.0.1:8750"].partition(":")[2],
             "INSIGHTNET_HTTP_PORT": "0",
+            "COLUMNS": "100",
         }
 
     def run(self, line):
@@ -173,7 +174,7 @@ def test_the_examples_run_and_print_what_is_shown(name, shell):
         elif block.language == "text":
             printed = printed or shell.run("insightnet demo")
             for line in block.lines:
-                assert " ".join(line.split()).strip("…") in " ".join(printed.split())
+                assert " ".join(line.split()) in " ".join(printed.split())
 
 
 def test_no_page_with_examples_is_left_out():

@@ -1,11 +1,13 @@
 import pytest
 import torch
+from click.testing import CliRunner
 from safetensors.torch import load_file
 
 from export import gate, int8
 from export.checks import GATE_REVIEWS
 from export.weights import quantize
 from insightnet import InsightNet, InsightNetError
+from insightnet.cli import main
 from insightnet.model.bundle import DEFAULT_BUNDLE, WEIGHTS
 from tools.workload import SAMPLES
 
@@ -33,14 +35,16 @@ def test_an_export_that_costs_accuracy_writes_nothing(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_bundle_that_scores_below_the_current_one_is_refused(cli, tmp_path, timid_bundle):
-    labelled = tmp_path / "labelled.jsonl"
+def test_a_bundle_that_scores_below_the_current_one_is_refused(tmp_path, timid_bundle, monkeypatch):
+    monkeypatch.setattr(gate, "MAX_F1_LOSS", 1)  # So few reviews say nothing of precision.
+    labelled, out = tmp_path / "labelled.jsonl", tmp_path / "out"
     labelled.write_text("".join(GATE_REVIEWS.read_text().splitlines(keepends=True)[:30]))
-    arguments = ("export", timid_bundle, "--out", tmp_path / "out", "--labelled", labelled)
-    assert "--allow-worse" in cli(*arguments, status=1).stderr
-    assert not (tmp_path / "out").exists()
-    cli(*arguments, "--allow-worse")
-    assert InsightNet(tmp_path / "out").analyze("The zipper broke.")[0].insights
+    arguments = list(map(str, ["export", timid_bundle, "--out", out, "--labelled", labelled]))
+    refused = CliRunner().invoke(main, arguments)
+    assert (refused.exit_code, out.exists()) == (1, False)
+    assert "--allow-worse" in refused.stderr
+    assert CliRunner().invoke(main, [*arguments, "--allow-worse"]).exit_code == 0
+    assert InsightNet(out).analyze("The zipper broke.")[0].insights
 
 
 def test_another_folder_is_not_written_over(tmp_path):

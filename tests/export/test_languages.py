@@ -15,7 +15,12 @@ from export.languages.run import Recipe, train_languages
 from export.languages.selection import thinned
 from insightnet import InsightNet, InsightNetError
 from insightnet.labelled import LabelledInsight, LabelledReview
-from insightnet.languages.encoder import GRAPH, MultilingualEncoder, fetch_encoder
+from insightnet.languages.encoder import (
+    GRAPH,
+    MULTILINGUAL_ENCODER,
+    MultilingualEncoder,
+    fetch_encoder,
+)
 from insightnet.model.bundle import TAXONOMY, seal_bundle
 from insightnet.taxonomy import Taxonomy, Topic
 
@@ -66,7 +71,7 @@ def test_thinning_keeps_every_rare_topic():
 def test_the_int8_encoder_agrees_with_the_published_one(encoder):
     files, texts = fetch_encoder(), ["áo đẹp nhưng vải hơi mỏng", "Der Akku hält lange."]
     tokenizer = Tokenizer.from_file(str(files.tokenizer))
-    published = BertModel.from_pretrained(files.weights.parent)
+    published = BertModel.from_pretrained(MULTILINGUAL_ENCODER)
     for text, vector in zip(texts, encoder.embed(texts), strict=True):
         states = published(torch.tensor([tokenizer.encode(text).ids])).last_hidden_state
         expected = states[0].mean(dim=0).detach().numpy()

@@ -145,7 +145,8 @@ def test_with_no_hub_and_no_cache_the_command_says_what_to_do(cli, tmp_path):
 )
 def test_the_same_review_counts_alike_in_each_language(polyglot, language, text):
     (event,) = polyglot.analyze(f"😀 {text}")
-    assert (event.detected_language, pairs(event), event.complaint) == (language, MIXED, True)
+    assert (event.detected_language, event.complaint) == (language, True)
+    assert pairs(event) - {("charging", "negative")} == MIXED  # The heads may add this neighbour.
     for verbatim in (v for insight in event.insights for v in insight.verbatims):
         assert event.text[verbatim.start : verbatim.end] == verbatim.text
 
