@@ -33,6 +33,9 @@ from insightnet.model.sessions import CPU
 from insightnet.scoring import evaluate
 
 MAX_F1_LOSS = 0.005
+ENOUGH_LABELS = 2000
+"""With fewer, chance alone can cost that much, so the limit grows, up to MAX_LENIENCE times."""
+MAX_LENIENCE = 10
 
 
 class Rival(NamedTuple):
@@ -50,8 +53,8 @@ def export_bundle(
     labelled = load_labelled(labelled_path)
     with staged_bundle(out) as staging:
         model = load_model(source)
-        float_f1 = evaluate(float_engine(source, model), labelled).insights.f1
-        if not float_f1:
+        floats = evaluate(float_engine(source, model), labelled).insights
+        if not (float_f1 := floats.f1):
             raise InsightNetError(
                 f"the checkpoint finds none of the insights in {labelled_path}, so that file can't "
                 "check the export: pass --labelled with reviews labelled on its taxonomy"
@@ -59,13 +62,13 @@ def export_bundle(
         bundle = _write_bundle(source, model, staging)
         if rival:
             _refuse_if_worse(bundle, rival)
-        f1 = {}
+        f1, limit = {}, MAX_F1_LOSS * min(max(ENOUGH_LABELS / floats.labelled, 1), MAX_LENIENCE)
         for precision in PRECISIONS:
             f1[precision] = round(evaluate(_engine(bundle, precision), labelled).insights.f1, 4)
-            if float_f1 - f1[precision] > MAX_F1_LOSS:
+            if float_f1 - f1[precision] > limit:
                 raise InsightNetError(
                     f"export refused: F1 on {labelled_path} falls from {float_f1:.4f} to "
-                    f"{f1[precision]:.4f} in {precision}, by more than {MAX_F1_LOSS}"
+                    f"{f1[precision]:.4f} in {precision}, by more than {limit:.3f}"
                 )
         check = ExportCheck(
             labelled=labelled_path.name, reviews=len(labelled), float_f1=round(float_f1, 4), f1=f1

@@ -21,7 +21,7 @@ def export(
     """Turn CHECKPOINT, by default the shipped bundle, into an int8 ONNX serving bundle.
 
     Nothing is written if it scores below the current bundle, or if the F1 of int8, fp16 or fp32 is
-    more than 0.005 below the float model's.
+    more than 0.005 below the float model's. Under 2,000 labels, that limit allows for chance.
     """
     with needs_train_extra():
         from export.gate import Rival, export_bundle

@@ -41,7 +41,7 @@ def taxonomy() -> None:
 @option("max_topics", "The most topics. The largest are kept.", default=100, type=POSITIVE)
 @option(
     "min_size",
-    "The fewest opinions in a cluster. By default 4, or more for many reviews.",
+    "The fewest opinions in a cluster. By default 3, or more for many reviews.",
     type=click.IntRange(min=2),
 )
 @option(

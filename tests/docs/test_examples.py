@@ -22,8 +22,6 @@ import xlsxwriter
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from insightnet.cli import main
-from insightnet.labelled import as_labelled
-from insightnet.lines import write_lines
 from streams.demo import SAMPLE_REVIEWS
 from tools.configuration_page import PAGE, render
 from tools.local_kafka import LocalKafka, free_port
@@ -34,7 +32,7 @@ from tools.worker_process import ROOT, wait_for
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("d[ao]*/*.md")]
 READING_ORDER = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("input", "languages", "taxonomy", "training", "complaints")),
+    *(f"docs/{name}.md" for name in ("input", "taxonomy", "training", "languages", "complaints")),
     *(f"docs/{name}.md" for name in ("operations", "alerts", "observer")),
 ]
 SERVICES = {
@@ -136,8 +134,6 @@ def write_readers_files(folder, net):
     for name, label in (("tickets.csv", "complaint"), ("ideas.xlsx", "suggestions")):
         rows = [[event.text, int(bool(getattr(event, label)))] for event in events]
         write_table(folder / name, [["text", "label"], *rows])
-    with (folder / "corrected.jsonl").open("wb") as file:
-        write_lines((row for event in events for row in as_labelled(event)), file)
 
 
 @pytest.fixture(scope="module")

@@ -24,6 +24,8 @@ from insightnet.taxonomy import DEFAULT_POLARITIES, Topic, joined
 
 MAX_SUBJECT_WORDS = 4
 """A segment that says more is seldom about one thing."""
+FEW_OPINIONS = 600
+"""Among fewer, hardly any subject recurs four times with one polarity."""
 EXAMPLES = 4
 # What a person judges a topic by comes first, and the long list of keywords last.
 COLUMNS = (
@@ -69,7 +71,8 @@ def build_topics(
     opinions = [o for o in opinions if 0 < len(o.subject) <= MAX_SUBJECT_WORDS]
     if not opinions:
         return []
-    min_size = min_size or max(4, round(math.sqrt(len(opinions)) / 10))
+    least = 3 if len(opinions) < FEW_OPINIONS else 4
+    min_size = min_size or max(least, round(math.sqrt(len(opinions)) / 10))
     vectors = embed(encoder, [" ".join(opinion.subject) for opinion in opinions])
     clusters = find_clusters(opinions, vectors, min_size, similarity)
     clusters = [own for own in clusters if not is_gibberish([opinions[i] for i in own], tokenizer)]
