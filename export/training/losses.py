@@ -146,7 +146,7 @@ def _prompt_row(
         row += [
             (prompts.verbatims_step(asked, polarity), [index in stating for index in segments])
             for polarity, stating in stated.items()
-            if stating
+            if stating and len(segments) > 1  # A lone segment would teach it to point at anything.
         ]
     return row
 

@@ -24,7 +24,7 @@ from insightnet.taxonomy import DEFAULT_POLARITIES, Topic, joined
 
 MAX_SUBJECT_WORDS = 4
 """A segment that says more is seldom about one thing."""
-FEW_OPINIONS = 600
+FEW_OPINIONS = 1000
 """Among fewer, hardly any subject recurs four times with one polarity."""
 EXAMPLES = 4
 # What a person judges a topic by comes first, and the long list of keywords last.
