@@ -55,8 +55,9 @@ def test_the_distilled_vectors_know_synonyms(net):
 
 
 def test_the_model_names_subtopics_and_topics_outside_the_taxonomy(net):
-    parts = ["hinge", "kickstand", "drawstring", "propeller", "faceplate"]
+    parts = ["hinge", "kickstand", "drawstring", "propeller", "faceplate", "nozzle"]
+    parts += ["bracket", "antenna", "pedal", "dial", "tripod", "spring"]
     events = net.analyze(f"The {part} broke after a week." for part in parts)
-    assert sum(i.l4 in parts and i.status == "subtopic" for e in events for i in e.insights) >= 3
+    assert sum(i.l4 in parts and i.status == "subtopic" for e in events for i in e.insights) >= 4
     (stay,) = net.analyze("Parking was a nightmare, but the room was lovely.")
     assert ("new", None, "parking") in [(i.status, i.l1, i.l3) for i in stay.insights]
