@@ -54,6 +54,17 @@ def cli(tmp_path_factory):
     return run
 
 
+@pytest.fixture(scope="session")
+def modules_loaded_by():
+    """Runs Python statements in a process of their own, and gives the modules that it loaded."""
+
+    def run(*statements):
+        program = "\n".join([*statements, "import sys", "print(*sys.modules)"])
+        return set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+
+    return run
+
+
 @pytest.fixture
 def shop():
     with local_site() as site:

@@ -2,10 +2,11 @@ import shutil
 
 import pytest
 import trustme
-from cryptography.hazmat.primitives import serialization
 
-from tests.deploy.image import PROGRAMS, ROOT, build
+from tests.deploy.image import PROGRAMS, build
 from tests.deploy.manifests import Manifests
+from tools.certificates import pkcs8
+from tools.worker_process import ROOT
 
 
 def pytest_collection_modifyitems(items):
@@ -45,8 +46,6 @@ def secrets(tmp_path_factory):
     """The Secrets that docs/deployment.md names, and the broker's key and certificate."""
     folder, authority = tmp_path_factory.mktemp("secrets"), trustme.CA()
     broker, client = authority.issue_cert("127.0.0.1"), authority.issue_cert("shop.example")
-    key = serialization.load_pem_private_key(broker.private_key_pem.bytes(), None)
-    form = (serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8)
     files = {
         "insightnet-kafka-sasl/username": b"shop",
         "insightnet-kafka-sasl/password": b"swordfish-41",
@@ -54,8 +53,7 @@ def secrets(tmp_path_factory):
         "insightnet-kafka-certificate/tls.crt": client.cert_chain_pems[0].bytes(),
         "insightnet-kafka-certificate/tls.key": client.private_key_pem.bytes(),
         "insightnet-observer/token": b"open-sesame-7",
-        "broker/store.pem": key.private_bytes(*form, serialization.NoEncryption())
-        + broker.cert_chain_pems[0].bytes(),
+        "broker/store.pem": pkcs8(broker) + broker.cert_chain_pems[0].bytes(),
     }
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)

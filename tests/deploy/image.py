@@ -20,7 +20,8 @@ from string import Template
 
 from dockerfile_parse import DockerfileParser
 
-ROOT = Path(__file__).parents[2]
+from tools.worker_process import ROOT
+
 TOOLS = ROOT / ".cache" / "deploy"
 PROGRAMS = TOOLS / "conda" / "bin"
 BWRAP = (PROGRAMS / "bwrap", "--unshare-user", "--die-with-parent")

@@ -11,10 +11,10 @@ import yaml
 
 from streams.settings import WorkerSettings
 from tests.deploy.containers import Container
-from tests.deploy.image import PROGRAMS, ROOT
+from tests.deploy.image import PROGRAMS
 from tools.local_kafka import LocalKafka, free_port
 from tools.outside_client import OutsideClient
-from tools.worker_process import wait_for
+from tools.worker_process import ROOT, wait_for
 
 pytestmark = pytest.mark.deploy
 

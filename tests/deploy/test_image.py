@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.deploy.containers import Container
-from tests.deploy.image import CACHE_MOUNT, PROGRAMS, ROOT, TOOLS, instructions
+from tests.deploy.image import CACHE_MOUNT, PROGRAMS, TOOLS, instructions
+from tools.worker_process import ROOT
 
 pytestmark = pytest.mark.deploy
 

@@ -11,8 +11,9 @@ import yaml
 from insightnet.cli import main
 from streams.observer.settings import SiteSettings
 from streams.settings import WorkerSettings
-from tests.deploy.image import ROOT, TOOLS, instructions
+from tests.deploy.image import TOOLS, instructions
 from tests.deploy.manifests import COMPONENTS
+from tools.worker_process import ROOT
 
 pytestmark = pytest.mark.deploy
 

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from k8s.monitoring.__main__ import FOLDER, generated_files
-from tests.deploy.image import ROOT
+from tools.worker_process import ROOT
 
 pytestmark = pytest.mark.deploy
 

@@ -5,7 +5,6 @@ A block under `<!-- not run: REASON -->` is only checked against the commands' o
 """
 
 import csv
-import json
 import os
 import re
 import shlex
@@ -22,12 +21,12 @@ import xlsxwriter
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from insightnet.cli import main
-from streams.demo import SAMPLE_REVIEWS
 from tools.configuration_page import PAGE, render
 from tools.local_kafka import LocalKafka, free_port
 from tools.local_site import local_site, review_page
 from tools.outside_client import OutsideClient
 from tools.worker_process import ROOT, wait_for
+from tools.workload import SAMPLES
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("d[ao]*/*.md")]
 READING_ORDER = [
@@ -125,12 +124,11 @@ def write_table(path, rows):
 
 def write_readers_files(folder, net):
     """What the manual supposes that its reader has."""
-    reviews = [json.loads(line) for line in SAMPLE_REVIEWS.read_text().splitlines()]
     names = ["review_id", "product_id", "brand", "category", "title", "text", "created_at"]
-    table = [names, *([review.get(name) for name in names] for review in reviews)]
+    table = [names, *([review.get(name) for name in names] for review in SAMPLES)]
     for name in ("export.csv", "export.xlsx", "reviews.csv", "your-reviews.csv"):
         write_table(folder / name, table)
-    events = [event for event in net.analyze(reviews) if event.text]
+    events = [event for event in net.analyze(SAMPLES) if event.text]
     for name, label in (("tickets.csv", "complaint"), ("ideas.xlsx", "suggestions")):
         rows = [[event.text, int(bool(getattr(event, label)))] for event in events]
         write_table(folder / name, [["text", "label"], *rows])

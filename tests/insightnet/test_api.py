@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -123,10 +120,9 @@ def test_the_generation_can_be_set():
     assert InsightNet(generation=7).analyze("Fine")[0].rank.endswith("-000000000007")
 
 
-def test_serving_loads_no_training_library():
-    program = (
-        "import sys, insightnet, streams.commands.worker, streams.commands.demo\n"
-        "insightnet.InsightNet().analyze('Fine')\n"
-        "print(sorted({'torch', 'transformers', 'onnx'} & set(sys.modules)))"
+def test_serving_loads_no_training_library(modules_loaded_by):
+    loaded = modules_loaded_by(
+        "import insightnet, streams.commands.worker, streams.commands.demo",
+        "insightnet.InsightNet().analyze('Fine')",
     )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+    assert loaded & {"insightnet", "torch", "transformers", "onnx"} == {"insightnet"}

@@ -1,8 +1,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 import unicodedata
 from dataclasses import replace
 
@@ -76,13 +74,12 @@ def test_a_language_left_out_of_the_setting_is_unread(net, cli):
     }
 
 
-def test_english_loads_nothing_for_other_languages():
-    program = (
-        "import sys, insightnet\n"
-        "insightnet.InsightNet().analyze(['Fine', {'text': 'It leaks', 'language': 'en-US'}])\n"
-        "print(sorted({'huggingface_hub', 'fasttext', 'pycountry'} & set(sys.modules)))"
+def test_english_loads_nothing_for_other_languages(modules_loaded_by):
+    loaded = modules_loaded_by(
+        "import insightnet",
+        "insightnet.InsightNet().analyze(['Fine', {'text': 'It leaks', 'language': 'en-US'}])",
     )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+    assert loaded & {"insightnet", "huggingface_hub", "fasttext", "pycountry"} == {"insightnet"}
 
 
 def test_a_bundle_without_heads_reads_english_alone(changed, caplog):

@@ -14,21 +14,14 @@ from confluent_kafka.admin import (
     ResourcePatternType,
     ResourceType,
 )
-from cryptography.hazmat.primitives import serialization
 
+from tools.certificates import pkcs8
 from tools.local_kafka import LocalKafka
 from tools.worker_process import wait_for
 
 pytestmark = pytest.mark.kafka
 
 PASSWORD = "swordfish-41"
-
-
-def pkcs8(certificate, password=None):
-    key = serialization.load_pem_private_key(certificate.private_key_pem.bytes(), None)
-    encryption = serialization.BestAvailableEncryption(password) if password else None
-    form = (serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8)
-    return key.private_bytes(*form, encryption or serialization.NoEncryption())
 
 
 def unsigned_token(expires_in):
